@@ -1,0 +1,1 @@
+"""The results folder, metrics, theory, figures and the report."""

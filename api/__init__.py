@@ -1,0 +1,1 @@
+"""Decentralized learning over graphs, emulated with one Ray actor per node."""

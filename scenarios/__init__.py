@@ -1,0 +1,1 @@
+"""The scenario schema, readers of users' files, and the bundled scenarios."""
