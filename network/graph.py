@@ -1,9 +1,21 @@
 """An undirected, weighted graph whose nodes have text labels."""
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
+
+from graphlms.network.errors import InputError
+
+MAX_NODES = 2_000_000
+MAX_EDGES = 20_000_000
+EARTH_RADIUS = 6_371_008.8  # metres, the mean
+
+_DIGITS = re.compile(r"0*([0-9]+)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +32,44 @@ class Graph:
     """Other node attributes of the source, as text."""
     notes: tuple[str, ...] = ()
     """What was read, in lines for the user."""
+    reordered: bool = False
+    """The source lists its nodes in another order, so "the third node" has two meanings."""
+
+    @classmethod
+    def from_matrix(
+        cls,
+        weights: Any,
+        labels: Sequence[str] | None = None,
+        *,
+        positions: np.ndarray | None = None,
+        geographic: bool = False,
+        attributes: Mapping[str, Sequence[str | None]] | None = None,
+        notes: Sequence[str] = (),
+    ) -> "Graph":
+        """From a symmetric matrix, dense or sparse, in any node order. Its diagonal is dropped."""
+        entries = sparse.coo_array(weights, dtype=np.float64)
+        count = entries.shape[0]
+        order = np.arange(count) if labels is None else natural_order(labels)
+        names = numbered(count) if labels is None else tuple(labels[node] for node in order)
+        rank = np.argsort(order)
+        keep = (entries.row != entries.col) & (entries.data != 0)
+        ends = rank[entries.row[keep]], rank[entries.col[keep]]
+        return cls(
+            names,
+            sparse.csr_array((entries.data[keep], ends), shape=entries.shape),
+            None if positions is None else np.asarray(positions, dtype=np.float64)[order],
+            geographic,
+            {key: tuple(of[node] for node in order) for key, of in (attributes or {}).items()},
+            tuple(notes),
+            reordered=bool((order != np.arange(count)).any()),
+        )
+
+    @classmethod
+    def from_edges(cls, nodes: int, edges: Any, positions: np.ndarray | None = None) -> "Graph":
+        """Nodes "0" to "N−1", and weight 1 between the ends of each pair in `edges`."""
+        ends = np.asarray(edges, dtype=np.int64).reshape(-1, 2).T
+        listed = sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), shape=(nodes, nodes))
+        return cls.from_matrix((listed + listed.T) > 0, positions=positions)
 
     @property
     def nodes(self) -> int:
@@ -29,3 +79,71 @@ class Graph:
     def links(self) -> int:
         """Directed links. Link j is entry j of `weights`: from its column to its row."""
         return int(self.weights.nnz)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        """The node that has each label."""
+        return {label: node for node, label in enumerate(self.labels)}
+
+    def noting(self, *notes: str) -> "Graph":
+        return replace(self, notes=(*self.notes, *notes))
+
+    def with_isolated(self, labels: Sequence[str]) -> "Graph":
+        """This graph and further nodes, which have no edge, position or attribute."""
+        weights, added = self.weights.copy(), len(labels)
+        weights.resize((self.nodes + added,) * 2)
+        positions = self.positions
+        if positions is not None:
+            positions = np.vstack([positions, np.full((added, 2), np.nan)])
+        grown = Graph.from_matrix(
+            weights,
+            (*self.labels, *labels),
+            positions=positions,
+            geographic=self.geographic,
+            attributes={key: (*of, *[None] * added) for key, of in self.attributes.items()},
+            notes=self.notes,
+        )
+        return replace(grown, reordered=self.reordered)
+
+    def link_lengths(self) -> np.ndarray | None:
+        """Per link: metres if `geographic`, else in the positions' units; NaN where unknown."""
+        if self.positions is None:
+            return None
+        points = on_unit_sphere(self.positions) if self.geographic else self.positions
+        rows = np.repeat(np.arange(self.nodes), np.diff(self.weights.indptr))
+        straight = np.linalg.norm(points[rows] - points[self.weights.indices], axis=1)
+        return arc_length(straight) if self.geographic else straight
+
+
+def numbered(count: int, first: int = 0) -> tuple[str, ...]:
+    return tuple(map(str, range(first, first + count)))
+
+
+def natural_order(labels: Sequence[str]) -> np.ndarray:
+    """The indices that sort labels with their digits read as numbers: 2, 007, 7, 10, a2, a10."""
+    keys = [
+        (_DIGITS.sub(lambda run: f"0{chr(len(run[1]))}{run[1]}", label), label) for label in labels
+    ]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
+
+
+def on_unit_sphere(degrees: np.ndarray) -> np.ndarray:
+    """(longitude, latitude) as points in space, where the nearest are the nearest on the globe."""
+    longitude, latitude = np.radians(degrees).T
+    ring = np.cos(latitude)
+    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+
+
+def arc_length(chord: np.ndarray) -> np.ndarray:
+    """Metres over the Earth's surface, from the straight distance on the unit sphere."""
+    return 2 * EARTH_RADIUS * np.arcsin(np.minimum(chord / 2, 1))
+
+
+def check_size(name: str, nodes: int, edges: float = 0, most_edges: int = MAX_EDGES) -> None:
+    """Refuse an empty or oversized graph. Call it before allocating anything of that size."""
+    if nodes < 1:
+        raise InputError(f"{name}: the graph has no nodes")
+    if nodes > MAX_NODES:
+        raise InputError(f"{name}: {nodes:,} nodes are over the limit of {MAX_NODES:,}")
+    if edges > most_edges:
+        raise InputError(f"{name}: about {edges:,.0f} edges are over the limit of {most_edges:,}")

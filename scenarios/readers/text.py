@@ -1,0 +1,61 @@
+"""Opening users' files, and turning their bytes into text."""
+
+import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from graphlms.network.errors import InputError
+
+MAX_BYTES = 2**30
+
+# Short files fit many code pages, and a wrong guess would garble labels in silence.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+@contextmanager
+def reading(name: object, what: str) -> Iterator[None]:
+    """Report whatever a library raises on a damaged file as bad input."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = str(error).strip() or type(error).__name__
+        raise InputError(f"{name}: cannot be read as {what}: {cause[:300]}") from error
+
+
+def check_bytes(name: object, size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"{name}: {size / 2**30:,.1f} GiB of data is over the limit of 1 GiB")
+
+
+def check_file(path: Path) -> None:
+    with reading(path, "a file"):
+        if not path.is_file():
+            raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+        if not path.stat().st_size:
+            raise InputError(f"{path}: the file is empty")
+        check_bytes(path, path.stat().st_size)
+
+
+def read_text(path: Path) -> str:
+    """The text of a file, with no byte-order mark and with "\\n" ending each line."""
+    if path.is_file() and not path.stat().st_size:
+        return ""
+    return read_utf8(path).decode()
+
+
+def read_utf8(path: Path) -> bytes:
+    """`read_text` as UTF-8, which spares a large table two conversions."""
+    check_file(path)
+    with reading(path, "text"):
+        data = path.read_bytes()
+    if not data.isascii() or b"\0" in data:
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
+        if match is None or "\0" in str(match):
+            raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
+        data = str(match).encode().removeprefix(codecs.BOM_UTF8)
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
