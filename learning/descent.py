@@ -1,0 +1,133 @@
+"""Block coordinate descent on the objective of Karaaslanli and Aviyente (ICML 2022):
+
+tr(ZᵀLᶜZ) + α₁ Σₛ [ tr(dg(Z·ₛ) XᵀLˢX) + α₂ (Z·ₛᵀ1) ‖Lˢ‖²_F ]
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+
+from graphlms.learning.graphs import EXACT, SmoothGraph, smoothest_graph
+from graphlms.learning.laplacians import Array, node_distances, roughness, squared_norm
+from graphlms.learning.memberships import Cut, share_moved, without_empty
+
+SHORT_ROUNDS = 6
+SHORT_STEPS = 2
+STEPS_PER_ROUND = 8
+# While the memberships still move, a graph this close to its optimum is as good as the optimum.
+ROUGH = 0.05
+CLOSE = 1e-3
+
+
+@dataclass(frozen=True)
+class Objective:
+    signals: Array
+    cut: Cut
+    smoothness: float  # α₁
+    spread: float  # α₂
+
+    def costs(self, graphs: Sequence[Array]) -> Array:
+        return signal_costs(self.signals, graphs, self.smoothness, self.spread)
+
+    def value(self, memberships: Array, graphs: Sequence[Array]) -> float:
+        return self.cut.value(memberships) + float(np.vdot(memberships, self.costs(graphs)))
+
+
+def signal_costs(
+    signals: Array, graphs: Sequence[Array], smoothness: float, spread: float
+) -> Array:
+    """α₁ (xᵀLˢx + α₂‖Lˢ‖²_F): what each signal (row) adds to the objective in each cluster."""
+    return smoothness * np.column_stack(
+        [roughness(signals, graph) + spread * squared_norm(graph) for graph in graphs]
+    )
+
+
+@dataclass(frozen=True)
+class Placement:
+    """The membership block for one new signal, with all that was fitted held fixed."""
+
+    graphs: list[Array]
+    smoothness: float
+    spread: float
+    links: float  # how strongly a signal is tied to its neighbours, in all
+
+    def place(self, signals: Array, votes: Array | None) -> NDArray[np.intp]:
+        """Each signal's best cluster. `votes` are the mean memberships of its neighbours."""
+        costs = signal_costs(signals, self.graphs, self.smoothness, self.spread)
+        if votes is not None:
+            costs -= 2 * self.links * votes[:, : len(self.graphs)]
+        return costs.argmin(axis=1)
+
+
+class Descent:
+    """One run, from given memberships. Every cluster starts from the same graph."""
+
+    def __init__(self, objective: Objective, memberships: Array, graph: SmoothGraph) -> None:
+        self.objective = objective
+        self.memberships = memberships
+        self.rounds = 0
+        self._graphs = [graph] * memberships.shape[1]
+
+    @property
+    def graphs(self) -> list[Array]:
+        return [graph.adjacency for graph in self._graphs]
+
+    def placement(self) -> Placement:
+        terms = self.objective
+        return Placement(self.graphs, terms.smoothness, terms.spread, terms.cut.mean_degree)
+
+    def update_graphs(self, tolerance: float) -> None:
+        for cluster, weights in enumerate(self.memberships.T):
+            # A cluster that has emptied keeps its graph, with which it may win signals back.
+            if weights.any():
+                distances = node_distances(self.objective.signals, weights)
+                self._graphs[cluster] = smoothest_graph(
+                    distances, self.objective.spread, self._graphs[cluster], tolerance
+                )
+
+    def round(self, steps: int, tolerance: float) -> float:
+        """Update the graphs, then the memberships. Returns the share of membership that moved."""
+        self.rounds += 1
+        self.update_graphs(tolerance)
+        before = self.memberships
+        costs = self.objective.costs(self.graphs)
+        self.memberships = self.objective.cut.descend(before, costs, steps)
+        return share_moved(before, self.memberships)
+
+    def converge(self, max_rounds: int, tolerance: float) -> bool:
+        """Go on until the memberships settle, and say whether they did. Empty clusters go."""
+        settled = False
+        while not settled and self.rounds < max_rounds:
+            settled = self.round(STEPS_PER_ROUND, CLOSE) <= tolerance
+        self.memberships, occupied = without_empty(self.memberships)
+        self._graphs = [self._graphs[cluster] for cluster in occupied]
+        self.update_graphs(EXACT)
+        return settled
+
+
+def consensus(
+    objective: Objective,
+    graph: SmoothGraph,
+    clusters: int,
+    runs: int,
+    random: np.random.RandomState,
+    tick: Callable[[], None],
+) -> Array:
+    """The clustering that several short runs from random memberships agree on.
+
+    The inner products of the runs' memberships, laid side by side, count how often two signals met
+    in a cluster. So k-means on them clusters that signals × signals matrix without forming it.
+    """
+    votes = []
+    for _ in range(runs):
+        start = random.dirichlet(np.ones(clusters), len(objective.signals))
+        run = Descent(objective, start, graph)
+        for _ in range(SHORT_ROUNDS):
+            run.round(SHORT_STEPS, ROUGH)
+            tick()
+        votes.append(run.memberships)
+    labels = KMeans(clusters, n_init=3, random_state=random).fit_predict(np.hstack(votes))
+    return np.eye(clusters)[labels]

@@ -1,0 +1,267 @@
+"""The scikit-learn estimator."""
+
+import warnings
+from collections.abc import Callable
+from itertools import count
+from numbers import Integral, Real
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
+
+from graphlms.learning.affinity import Neighbors, checked_affinity
+from graphlms.learning.descent import SHORT_ROUNDS, Descent, Objective, consensus, signal_costs
+from graphlms.learning.edges import cluster_graph
+from graphlms.learning.graphs import SmoothGraph, graph_of_degree, smoothest_graph
+from graphlms.learning.laplacians import Array, embed, levelled, node_distances, varying_nodes
+from graphlms.learning.limits import check_size
+from graphlms.learning.memberships import Cut
+from graphlms.learning.mixture import Mixture, refine, refine_if_it_helps
+
+# Graphs denser than one would draw tell clusters apart better, so the search has its own degree.
+SEARCH_DEGREE = 15
+# α₁ makes a signal's typical cost this many times the weight of its links to other signals.
+COST_PER_LINK = 20
+
+_THREADS = ThreadpoolController()
+
+
+class GRASCale(ClusterMixin, BaseEstimator):
+    """Cluster graph signals and learn a graph for each cluster.
+
+    Rows of X are signals and columns are nodes. After Karaaslanli and Aviyente, "Simultaneous Graph
+    Signal Clustering and Graph Learning" (ICML 2022), it minimises
+
+        tr(ZᵀLᶜZ) + α₁ Σₛ [ tr(dg(Z·ₛ) X Lˢ Xᵀ) + α₂ (Z·ₛᵀ1) ‖Lˢ‖²_F ]
+
+    over memberships Z and Laplacians Lˢ of trace 2n, where Lᶜ links signals that are alike.
+
+    Parameters
+    ----------
+    n_clusters : int
+        With 1, this is plain graph learning.
+    degree : float or None
+        Average number of neighbours of a node in each graph. With None, the refinement keeps the
+        edges that the signals support, and the plain method takes 6.
+    refine : "auto" or bool
+        False is the paper's method. True goes on to fit a Gaussian mixture with Laplacian
+        precisions, and takes both clusters and graphs from its likelihood. "auto" takes the graphs,
+        and the clusters only if the signals fit that model.
+    alpha1, alpha2 : float or None
+        α₁ and α₂, in the units of X. With None they are set from the data.
+    n_neighbors : int
+        Nearest signals that each signal is linked to, unless `fit` is given an affinity.
+    n_init : int
+        Short random runs whose consensus starts the descent.
+    max_iter, tol : int, float
+        The descent ends after `max_iter` rounds, or one that moves at most `tol` of the membership.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    labels_ : (signals,)
+        Clusters that ended empty have the last numbers, and graphs without edges.
+    memberships_ : (signals, clusters)
+        Each row is non-negative and sums to 1.
+    adjacencies_ : (clusters, nodes, nodes)
+        Symmetric, exactly 0 off the edges, each summing to 2n. A constant node has no edges.
+    objective_ : float
+        The objective at `memberships_` and `adjacencies_`, with `alpha1_` and `alpha2_`.
+    refined_ : bool
+        Whether the clusters are the mixture's.
+    n_iter_ : int
+        Rounds of the descent.
+
+    Examples
+    --------
+    >>> walks = np.random.default_rng(0).normal(size=(500, 4)).cumsum(axis=1)
+    >>> graph = GRASCale(n_clusters=1).fit(walks).adjacencies_[0]
+    >>> np.argwhere(np.triu(graph)).tolist()
+    [[0, 1], [1, 2], [2, 3]]
+    """
+
+    _parameter_constraints: ClassVar = {
+        "n_clusters": [Interval(Integral, 1, None, closed="left")],
+        "degree": [Interval(Real, 0, None, closed="neither"), None],
+        "refine": [StrOptions({"auto"}), "boolean"],
+        "alpha1": [Interval(Real, 0, None, closed="neither"), None],
+        "alpha2": [Interval(Real, 0, None, closed="neither"), None],
+        "n_neighbors": [Interval(Integral, 1, None, closed="left")],
+        "n_init": [Interval(Integral, 1, None, closed="left")],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+        "tol": [Interval(Real, 0, None, closed="left")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        degree: float | None = None,
+        refine: bool | Literal["auto"] = "auto",
+        alpha1: float | None = None,
+        alpha2: float | None = None,
+        n_neighbors: int = 5,
+        n_init: int = 9,
+        max_iter: int = 100,
+        tol: float = 1e-3,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.degree = degree
+        self.refine = refine
+        self.alpha1 = alpha1
+        self.alpha2 = alpha2
+        self.n_neighbors = n_neighbors
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: object = None,
+        *,
+        affinity: ArrayLike | sparse.sparray | None = None,
+        progress: Callable[[int, int], object] | None = None,
+    ) -> Self:
+        """Find the clusters and their graphs. `y` is ignored.
+
+        `affinity` (signals × signals, non-negative, sparse or dense) replaces the nearest-neighbour
+        graph. `progress(done, total)` is called from 0 up to the total.
+        """
+        self._validate_params()
+        data = validate_data(self, X, dtype=np.float64, ensure_min_samples=2, ensure_min_features=2)
+        searched = affinity is None and self.n_clusters > 1
+        check_size(len(data), self.n_features_in_, self.n_clusters, searched=searched)
+        self._nodes = varying_nodes(data)
+        if self._nodes.sum() < 2:
+            raise ValueError("A graph needs at least two nodes (columns) that are not constant.")
+
+        short_rounds = self.n_init * SHORT_ROUNDS if self.n_clusters > 1 else 0
+        tick = _ticker(progress, total=short_rounds + 4)
+        self._unit = float(np.abs(data[:, self._nodes]).max())
+        scaled = self._scaled(data)
+        self._neighbors = Neighbors(scaled, self.n_neighbors) if searched else None
+        cut = Cut(self._affinity(affinity, len(data)))
+        tick()
+
+        # The matrices are too small to gain from threads, and results would depend on their number.
+        with _THREADS.limit(limits=1):
+            objective, pooled = self._objective(levelled(scaled), cut)
+            descent = self._descend(objective, pooled, tick)
+            tick()
+            self._mixture = mixture = self._refined(descent)
+            memberships = mixture.posterior(objective.signals) if mixture else descent.memberships
+            tick()
+            graphs = [
+                self._graph(scaled, memberships, descent, s) for s in range(len(memberships.T))
+            ]
+            self.objective_ = objective.value(memberships, graphs)
+        tick()
+
+        self._placement = descent.placement()
+        self._publish(memberships, graphs)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[np.intp]:
+        """The cluster of each new signal, by the rule that placed the fitted ones.
+
+        New signals have no links in a user's own affinity graph, so there the graphs alone decide.
+        """
+        check_is_fitted(self, "labels_")
+        scaled = self._scaled(validate_data(self, X, dtype=np.float64, reset=False))
+        if self._mixture:
+            return self._mixture.posterior(levelled(scaled)).argmax(axis=1)
+        votes = self._neighbors.average(self.memberships_, scaled) if self._neighbors else None
+        return self._placement.place(levelled(scaled), votes)
+
+    def _scaled(self, data: Array) -> Array:
+        """The nodes that vary, in units where no square overflows."""
+        return data[:, self._nodes] / self._unit
+
+    def _affinity(self, given: ArrayLike | sparse.sparray | None, signals: int) -> sparse.csr_array:
+        if given is not None:
+            return checked_affinity(given, signals)
+        if self._neighbors is not None:
+            return self._neighbors.affinity()
+        return sparse.csr_array((signals, signals))
+
+    def _objective(self, signals: Array, cut: Cut) -> tuple[Objective, SmoothGraph]:
+        """Set α₁ and α₂ from the one graph of all the signals, and return that graph too."""
+        distances = node_distances(signals, np.ones(len(signals)))
+        if self.alpha2 is None:
+            pooled = graph_of_degree(distances, min(SEARCH_DEGREE, len(distances) / 2))
+        else:
+            pooled = smoothest_graph(distances, self.alpha2 / self._unit / self._unit)
+        if self.alpha1 is None:
+            typical = float(signal_costs(signals, [pooled.adjacency], 1, pooled.spread).mean())
+            smoothness = COST_PER_LINK * cut.mean_degree / typical
+        else:
+            smoothness = self.alpha1 * self._unit * self._unit
+        self.alpha1_ = smoothness / self._unit / self._unit
+        self.alpha2_ = float(pooled.spread) * self._unit * self._unit
+        return Objective(signals, cut, smoothness, pooled.spread), pooled
+
+    def _descend(
+        self, objective: Objective, pooled: SmoothGraph, tick: Callable[[], None]
+    ) -> Descent:
+        start = np.ones((len(objective.signals), 1))
+        if self.n_clusters > 1:
+            random = check_random_state(self.random_state)
+            start = consensus(objective, pooled, self.n_clusters, self.n_init, random, tick)
+        descent = Descent(objective, start, pooled)
+        if not descent.converge(self.max_iter, self.tol):
+            message = f"The clusters were still moving after max_iter={self.max_iter} rounds."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        self.n_iter_ = descent.rounds
+        return descent
+
+    def _refined(self, descent: Descent) -> Mixture | None:
+        signals, memberships = descent.objective.signals, descent.memberships
+        if not self.refine or self.n_clusters == 1:
+            return None
+        if self.refine == "auto":
+            return refine_if_it_helps(signals, memberships, self.tol, descent.objective.cut)
+        return refine(signals, memberships, self.tol)
+
+    def _graph(self, scaled: Array, memberships: Array, descent: Descent, cluster: int) -> Array:
+        if self.alpha2 is not None and self.degree is None and not self.refine:
+            graph = descent.graphs[cluster]
+        else:
+            graph = cluster_graph(
+                scaled, memberships, cluster, self.degree, by_likelihood=bool(self.refine)
+            )
+        return graph * (2 * self.n_features_in_ / graph.sum())
+
+    def _publish(self, memberships: Array, graphs: list[Array]) -> None:
+        """Set the results, with the constant nodes and the empty clusters put back."""
+        empty = self.n_clusters - len(graphs)
+        if empty:
+            message = f"{empty} of the {self.n_clusters} clusters ended empty. Ask for fewer."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        self.refined_ = self._mixture is not None
+        self.labels_ = memberships.argmax(axis=1)
+        self.memberships_ = np.pad(memberships, [(0, 0), (0, empty)])
+        whole = [embed(graph, self._nodes) for graph in graphs]
+        self.adjacencies_ = np.pad(whole, [(0, empty), (0, 0), (0, 0)])
+
+
+def _ticker(progress: Callable[[int, int], object] | None, total: int) -> Callable[[], None]:
+    """Report that nothing is done yet, and return a function that reports one more step."""
+    done = count()
+
+    def tick() -> None:
+        if progress is not None:
+            progress(next(done), total)
+
+    tick()
+    return tick

@@ -1,0 +1,104 @@
+"""The likeliest graph, if the signals are Gaussian with its Laplacian as their precision.
+
+With d the mean squared difference across each pair of nodes, and w the pairs' weights,
+
+    minimise  dᵀw − log det⁺ L(w)   over w ≥ 0.
+
+This is a D-optimal design, so the multiplicative step w ← w·r/d never makes it worse, where r is
+the effective resistance between the two nodes. The logarithm keeps the graph connected, and lets
+weak edges join noisy nodes where the smoothness objective spends all its weight on the quiet ones.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dpotri
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from graphlms.learning.laplacians import Array, laplacian, squared_gaps
+
+STEPS = 40
+# An edge's leverage, w·r, is the share of spanning trees that use it: 1 for a bridge, 0 for an edge
+# that does nothing. From m signals it is known to about √(2/m).
+STANDARD_ERRORS = 1.4
+WEAK_LEVERAGE = 0.05
+NO_LEVERAGE = 0.005
+
+
+def likeliest_graph(
+    distances: Array, edges: NDArray[np.bool_] | None = None, steps: int = STEPS
+) -> Array:
+    """Fit the weights of the given edges, or of all pairs. Needless ones fade but never reach 0."""
+    distances = _with_noise_floor(distances)
+    graph = distances.min() / distances**2
+    if edges is not None:
+        graph *= edges
+    for _ in range(steps):
+        graph *= resistances(graph)
+        graph /= distances
+    return graph
+
+
+def significant_graph(distances: Array, signals: float) -> Array:
+    """The likeliest graph on the edges that this many signals can tell from chance."""
+    leverages = _leverages(distances)
+    threshold = max(STANDARD_ERRORS * np.sqrt(2 / signals), WEAK_LEVERAGE)
+    return likeliest_graph(distances, _backbone(leverages) | (leverages > threshold))
+
+
+def strongest_graph(distances: Array, degree: float) -> Array | None:
+    """The likeliest graph on the strongest edges, `degree` to a node on average.
+
+    None if so few cannot connect the nodes, or if the likelihood has no use for so many.
+    """
+    n = len(distances)
+    wanted = round(degree * n / 2)
+    leverages = _leverages(distances)
+    if not n - 1 <= wanted <= np.count_nonzero(leverages > NO_LEVERAGE) / 2:
+        return None
+    priorities = np.triu(leverages + _backbone(leverages))
+    edges = np.zeros((n, n), dtype=bool)
+    edges.flat[np.argpartition(priorities, -wanted, axis=None)[-wanted:]] = True
+    return likeliest_graph(distances, edges | edges.T)
+
+
+def resistances(graph: Array) -> Array:
+    """The effective resistance between every two nodes of a connected graph."""
+    inverse = dpotri(_grounded_factor(graph)[0], lower=True, overwrite_c=True)[0]
+    inverse = inverse + inverse.T  # LAPACK fills one triangle
+    inverse.flat[:: len(graph) + 1] /= 2
+    return squared_gaps(inverse)
+
+
+def log_determinant(graph: Array) -> float:
+    """The logarithm of the product of the Laplacian's non-zero eigenvalues."""
+    factor, leak = _grounded_factor(graph)
+    return float(2 * np.log(factor.diagonal()).sum() + np.log(len(graph) / leak))
+
+
+def _grounded_factor(graph: Array) -> tuple[Array, float]:
+    """A leak to ground at one node makes L invertible and changes no resistance between nodes."""
+    matrix = laplacian(graph)
+    hub = matrix.diagonal().argmax()
+    leak = matrix[hub, hub]
+    matrix[hub, hub] += leak
+    return cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False), leak
+
+
+def _with_noise_floor(distances: Array) -> Array:
+    """Without a floor, two nodes that always agree would get an infinite weight."""
+    apart = distances.copy()
+    np.fill_diagonal(apart, np.inf)
+    floor = max(0.01 * np.median(apart.min(axis=1)), 1e-10 * distances.max())
+    return np.maximum(apart, floor or 1.0)
+
+
+def _leverages(distances: Array) -> Array:
+    graph = likeliest_graph(distances)
+    return graph * resistances(graph)
+
+
+def _backbone(leverages: Array) -> NDArray[np.bool_]:
+    """The spanning tree of most leverage. Keeping it keeps a pruned graph connected."""
+    tree = minimum_spanning_tree(np.triu(2 - leverages, 1)).toarray() > 0
+    return tree | tree.T

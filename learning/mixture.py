@@ -1,0 +1,66 @@
+"""Refine a clustering with a mixture of Gaussians whose precisions are Laplacians.
+
+Smoothness alone favours whichever graph is easiest to be smooth on. The likelihood adds the missing
+normalising term, but has many poor local optima, so it needs GRASCale's clusters to start from.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import softmax
+
+from graphlms.learning.laplacians import Array, node_distances, roughness
+from graphlms.learning.likelihood import likeliest_graph, log_determinant
+from graphlms.learning.memberships import Cut, harden, share_moved, without_empty
+
+MAX_ROUNDS = 30
+STEPS = 30
+# Signals from the model have a dispersion near 1, and images 10 to 200.
+MAX_DISPERSION = 3.0
+MAX_CUT_GROWTH = 1.15
+
+
+@dataclass(frozen=True)
+class Mixture:
+    graphs: list[Array]
+    shares: Array
+
+    @classmethod
+    def fitted(cls, signals: Array, memberships: Array) -> Self:
+        graphs = [likeliest_graph(node_distances(signals, z), steps=STEPS) for z in memberships.T]
+        return cls(graphs, memberships.mean(axis=0))
+
+    def posterior(self, signals: Array) -> Array:
+        scores = [(log_determinant(graph) - roughness(signals, graph)) / 2 for graph in self.graphs]
+        return softmax(np.column_stack(scores) + np.log(self.shares), axis=1)
+
+    def dispersion(self, signals: Array, memberships: Array) -> float:
+        """The variance of xᵀLx within the clusters, over that of the χ² law it should follow."""
+        freedom = signals.shape[1] - 1
+        values = np.column_stack([roughness(signals, graph) for graph in self.graphs])
+        return float(np.vdot(memberships, (values - freedom) ** 2)) / (2 * freedom * len(signals))
+
+
+def refine(signals: Array, memberships: Array, tolerance: float) -> Mixture:
+    """Expectation-maximisation from the given memberships. A cluster that empties is dropped."""
+    for _ in range(MAX_ROUNDS):
+        mixture = Mixture.fitted(signals, memberships)
+        posterior = mixture.posterior(signals)
+        moved = share_moved(memberships, posterior)
+        memberships, occupied = without_empty(posterior)
+        if moved <= tolerance:
+            break
+    return Mixture([mixture.graphs[cluster] for cluster in occupied], mixture.shares[occupied])
+
+
+def refine_if_it_helps(
+    signals: Array, memberships: Array, tolerance: float, cut: Cut
+) -> Mixture | None:
+    """The refined mixture, unless the signals or the affinity graph speak against it."""
+    if Mixture.fitted(signals, memberships).dispersion(signals, memberships) > MAX_DISPERSION:
+        return None
+    mixture = refine(signals, memberships, tolerance)
+    # The mixture is blind to affinity. If it parts many more neighbours, they knew something.
+    parted = cut.value(harden(mixture.posterior(signals)))
+    return mixture if parted <= MAX_CUT_GROWTH * cut.value(harden(memberships)) else None
