@@ -67,7 +67,7 @@ def largest_eigenvalue(matrix: sparse.csr_array) -> float:
 
 
 def preconditioner(shift: sparse.csr_array, order: int) -> np.ndarray:
-    """Nodes × order. Entry (k, m) is the squared norm of row k of S^m: the diagonal of P_k in (8)."""
+    """Nodes × order. The diagonal of each P_k in (8): the squared norms of row k of each S^m."""
     nodes = shift.shape[0]
     powers = _Powers(shift, order)
     if order > 1:

@@ -49,7 +49,8 @@ def assign_clusters(graph: Graph, count: int, spec: ClusterSpec = None) -> np.nd
     if spec.file is not None:
         from graphlms.scenarios.readers.nodes import read_clusters
 
-        return _by_name(graph, count, read_clusters(spec.file, spec.attribute), str(spec.file))
+        names = read_clusters(spec.file, spec.attribute, graph.index)
+        return _by_name(graph, count, names, str(spec.file))
     if spec.attribute not in graph.attributes:
         raise InputError(
             f"data.clusters: the nodes have no attribute {spec.attribute!r}; "

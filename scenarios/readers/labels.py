@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from graphlms.network.errors import InputError
+from graphlms.network.graph import numbered
 
 SHOWN = 8
 
@@ -25,7 +26,7 @@ def unshield(text: str) -> str:
 
 
 def as_label(value: object) -> str:
-    """A label from a scenario or from Python: 3 and 3.0 are "3", and é is é however it was typed."""
+    """A label from a scenario or from Python: 3 and 3.0 are "3", and é is é however typed."""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return unicodedata.normalize("NFC", str(value).strip())
@@ -34,6 +35,16 @@ def as_label(value: object) -> str:
 def cell_label(text: str) -> str:
     """A label from a cell of a table."""
     return unshield(as_label(text))
+
+
+def keyword(name: object) -> str:
+    """A column's name without case, unit or punctuation: "Node ID" is nodeid, "Lat (°N)" is lat."""
+    return re.sub(r"[(\[].*|[\W_]", "", str(name).casefold())
+
+
+def is_numbering(labels: Collection[str]) -> bool:
+    """Whether these are 0 to N−1, or 1 to N, in any order."""
+    return any(set(labels) == set(numbered(len(labels), first)) for first in (0, 1))
 
 
 def listed(labels: Iterable[object]) -> str:

@@ -1,6 +1,8 @@
 """Opening users' files, and turning their bytes into text."""
 
 import codecs
+import gzip
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 from graphlms.network.errors import InputError
 
 MAX_BYTES = 2**30
+MAX_CELLS = 250_000_000
 
 # Short files fit many code pages, and a wrong guess would garble labels in silence.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
@@ -27,16 +30,26 @@ def reading(name: object, what: str) -> Iterator[None]:
 
 def check_bytes(name: object, size: int) -> None:
     if size > MAX_BYTES:
-        raise InputError(f"{name}: {size / 2**30:,.1f} GiB of data is over the limit of 1 GiB")
+        raise InputError(f"{name}: its data is over the limit of {MAX_BYTES / 2**30:g} GiB")
+
+
+def check_cells(name: object, rows: int, columns: int) -> None:
+    if rows * columns > MAX_CELLS:
+        raise InputError(
+            f"{name}: {rows:,} rows by {columns:,} columns are over the limit of {MAX_CELLS:,} cells"
+        )
 
 
 def check_file(path: Path) -> None:
-    with reading(path, "a file"):
+    with reading(path, f"a {path.suffix or 'plain'} file"):
         if not path.is_file():
             raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
         if not path.stat().st_size:
             raise InputError(f"{path}: the file is empty")
         check_bytes(path, path.stat().st_size)
+        if path.suffix.lower() in (".npz", ".xlsx", ".xlsm"):
+            with zipfile.ZipFile(path) as archive:
+                check_bytes(path, sum(member.file_size for member in archive.infolist()))
 
 
 def read_text(path: Path) -> str:
@@ -50,7 +63,12 @@ def read_utf8(path: Path) -> bytes:
     """`read_text` as UTF-8, which spares a large table two conversions."""
     check_file(path)
     with reading(path, "text"):
-        data = path.read_bytes()
+        if path.suffix.lower() == ".gz":
+            with gzip.open(path) as packed:
+                data = packed.read(MAX_BYTES + 1)
+            check_bytes(path, len(data))
+        else:
+            data = path.read_bytes()
     if not data.isascii() or b"\0" in data:
         from charset_normalizer import from_bytes
 

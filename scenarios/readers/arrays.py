@@ -1,0 +1,103 @@
+"""The named arrays of .npy, .npz and .mat files."""
+
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import io, sparse
+
+from graphlms.network.errors import InputError
+from graphlms.scenarios.readers.labels import as_label, check_distinct, keyword, listed
+from graphlms.scenarios.readers.text import check_file, reading
+
+ARRAY_FILES = (".npy", ".npz", ".mat")
+LABELS = ("labels", "names", "nodenames", "nodelabels", "columns", "nodes", "stations", "ids")
+
+Arrays = dict[str, Any]
+
+
+def read_arrays(path: Path) -> Arrays:
+    """Each array by its name; the fields of a MATLAB struct as "G.W". Nothing is unpickled."""
+    check_file(path)
+    if path.suffix.lower() == ".mat":
+        with reading(path, "a MATLAB file"):
+            if io.matlab.matfile_version(path)[0] == 2:
+                raise InputError(f"{path}: MATLAB's v7.3 format is not read; save it with -v7")
+            return dict(_flattened(io.loadmat(path, simplify_cells=True)))
+    with reading(path, "a NumPy file"), path.open("rb") as file:
+        if not file.read(6).startswith((b"\x93NUMPY", b"PK")):
+            raise ValueError("it does not begin as one")
+        file.seek(0)
+        content = np.load(file, allow_pickle=False)
+        if isinstance(content, np.ndarray):
+            return {"array": content}
+        if {"format", "shape", "data"} <= set(content):
+            return {"matrix": sparse.load_npz(path)}
+        return dict(content)
+
+
+def _flattened(variables: Arrays, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in variables.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{name}.")
+        elif not name.startswith("__"):
+            yield (
+                prefix + name,
+                value if sparse.issparse(value) else np.asarray(value, dtype=_kind(value)),
+            )
+
+
+def _kind(value: object) -> type | None:
+    return object if isinstance(value, list) else None
+
+
+def choose(
+    arrays: Arrays, key: str | None, fits: Callable[[tuple[int, ...]], bool], name: str, what: str
+) -> str:
+    """The name of the one numeric array whose shape `fits`, unless `key` names it."""
+    if key is not None:
+        if key not in arrays:
+            raise InputError(f"{name}: key = {key!r} is not in the file; it has {listed(arrays)}")
+        return key
+    numeric = [key for key, array in arrays.items() if array.dtype.kind in "biufc"]
+    found = [key for key in numeric if fits(arrays[key].shape)]
+    if len(found) > 1:
+        raise InputError(
+            f"{name}: several arrays could be {what}; set key to one of {listed(found)}"
+        )
+    if not found and len(arrays) != 1:
+        shapes = listed(f"{key} {array.shape}" for key, array in arrays.items()) or "none"
+        raise InputError(f"{name}: no array could be {what}; it has {shapes}")
+    return (found or list(arrays))[0]
+
+
+def beside(arrays: Arrays, key: str, names: Collection[str], length: int) -> np.ndarray | None:
+    """An array in the same struct as `key` that has one of these names and this length."""
+    struct = key.rpartition(".")[0]
+    for other, array in arrays.items():
+        within, _, own = other.rpartition(".")
+        if other != key and within == struct and keyword(own) in names:
+            if array.shape[:1] == (length,) and not sparse.issparse(array):
+                return array
+    return None
+
+
+def labels_beside(arrays: Arrays, key: str, count: int, name: str) -> list[str] | None:
+    found = beside(arrays, key, LABELS, count)
+    if found is None or found.size != count:
+        return None
+    with reading(name, "labels"):
+        labels = [
+            as_label(x.decode() if isinstance(x, bytes) else x) for x in found.ravel().tolist()
+        ]
+    check_distinct(labels, name)
+    return labels
+
+
+def as_floats(array: Any, name: str) -> np.ndarray:
+    """Real numbers as float64, with NaN for what a masked array hides."""
+    with reading(name, "an array of numbers"):
+        if np.asarray(array).dtype.kind not in "biufO":
+            raise InputError(f"{name}: holds {np.asarray(array).dtype.name}, not real numbers")
+        return np.asarray(np.ma.filled(np.ma.asarray(array).astype(np.float64), np.nan))

@@ -1,0 +1,170 @@
+"""networkx graphs, and the formats that networkx reads."""
+
+import re
+import warnings
+from collections.abc import Callable, Collection
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from graphlms.network.errors import InputError
+from graphlms.network.graph import check_size
+from graphlms.scenarios.graphs import GraphSettings
+from graphlms.scenarios.readers.labels import as_label, counted, keyword, listed
+from graphlms.scenarios.readers.nodes import AXES, Nodes, best_labels
+from graphlms.scenarios.readers.text import reading
+from graphlms.scenarios.readers.weights import Edges
+
+
+def _graphml(text: str) -> nx.Graph:
+    graphs = list(nx.GraphMLReader(force_multigraph=True)(string=text.lstrip()))
+    if len(graphs) > 1:
+        raise ValueError(f"it holds {len(graphs)} graphs, not one")
+    # Only `parse_graphml` accepts a file that lacks the namespace.
+    return graphs[0] if graphs else nx.parse_graphml(text.lstrip(), force_multigraph=True)
+
+
+def _gml(text: str) -> nx.Graph:
+    """Published files repeat edges and labels without declaring it, which networkx would refuse."""
+    return nx.parse_gml(
+        re.sub(r"(?m)^[^#\n\"]*?\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1), label=None
+    )
+
+
+def _edges_with_dicts(text: str) -> nx.Graph:
+    lines = [line for line in text.split("\n") if not re.match(r"\s*(#\s|$)", line)]
+    if odd := [line for line in lines if not re.fullmatch(r"\s*\S+\s+\S+\s+\{.*\}\s*", line)]:
+        raise ValueError(f"{odd[0][:60]!r} is not two labels and a dictionary")
+    # NumPy 2 prints its scalars as calls, which are no literals.
+    lines = [re.sub(r"np\.\w+\(([^()]*)\)", r"\1", line) for line in lines]
+    return nx.parse_edgelist(lines, comments=None, create_using=nx.MultiGraph)
+
+
+PARSERS: dict[str, Callable[[str], nx.Graph]] = {
+    "GraphML": _graphml,
+    "GML": _gml,
+    "GEXF": lambda text: nx.read_gexf(StringIO(text.lstrip())),
+    "a networkx edge list": _edges_with_dicts,
+}
+
+
+def read_network(
+    path: Path, text: str, form: str, settings: GraphSettings, wanted: Collection[str]
+) -> Edges:
+    with reading(path, form), warnings.catch_warnings(action="ignore"):
+        network = PARSERS[form](text)
+    # GML's ids only number the nodes for its edges; the other formats' ids are names.
+    return network_edges(network, str(path), settings, wanted, prefer_label=form == "GML")
+
+
+def network_edges(
+    network: nx.Graph,
+    name: str,
+    settings: GraphSettings,
+    wanted: Collection[str],
+    prefer_label: bool = False,
+) -> Edges:
+    check_size(name, len(network), network.number_of_edges() / 2)
+    usual = network.graph.get("node_default", {})
+    records = [usual | record for _, record in network.nodes(data=True)]
+    keys = dict.fromkeys(key for record in records for key in record)
+    nodes = Nodes(name=name, count=len(network))
+    nodes.attributes = {
+        str(key): [None if r.get(key) is None else as_label(r[key]) for r in records]
+        for key in keys
+    }
+    _label(nodes, [as_label(node) for node in network], settings.label, wanted, prefer_label)
+    _locate(nodes, records)
+    index = {node: place for place, node in enumerate(network)}
+    ends = np.array([(index[u], index[v]) for u, v in network.edges()], np.int64).reshape(-1, 2)
+    return Edges(
+        nodes=nodes,
+        sources=ends[:, 0],
+        targets=ends[:, 1],
+        weights=_weights(network, nodes, settings.weight),
+        form="directed" if network.is_directed() else "undirected",
+    )
+
+
+def _label(
+    nodes: Nodes, ids: list[str], label: str | None, wanted: Collection[str], prefer_label: bool
+) -> None:
+    if label is None:
+        usable = [
+            key
+            for key in ("label", "name")
+            if all(values := nodes.attributes.get(key, [None])) and len(set(values)) == nodes.count
+        ]
+        if prefer_label and "label" in nodes.attributes and "label" not in usable:
+            nodes.notes.append("some labels are repeated or absent, so the nodes go by their ids")
+        keys = [*usable, "id"] if prefer_label else ["id", *usable]
+        label = best_labels(
+            {key: nodes.attributes[key] if key in usable else ids for key in keys}, wanted
+        )
+        if label != keys[0]:
+            nodes.notes.append(f"the nodes go by their {label}, which the other labels match")
+        if label == "id":
+            nodes.labels = ids
+            return
+    values = nodes.attributes.get(label, ids if label == "id" else None)
+    if values is None:
+        known = listed(["id", *nodes.attributes])
+        raise InputError(f"{nodes.name}: label = {label!r} is no node attribute; they are {known}")
+    if lacking := [node for node, value in zip(ids, values, strict=True) if not value]:
+        raise InputError(f"{nodes.name}: these nodes have no {label!r}: {listed(lacking)}")
+    nodes.labels = list(map(str, values))
+
+
+def _locate(nodes: Nodes, records: list[dict[Any, Any]]) -> None:
+    """Positions from longitude and latitude, x and y, networkx's `pos` or GML's `graphics`."""
+    flat = []
+    for record in records:
+        known = {keyword(key): value for key, value in record.items()}
+        if isinstance(drawn := known.get("graphics"), dict):
+            known = drawn | known
+        if isinstance(point := known.get("pos"), tuple | list | np.ndarray) and np.size(point) == 2:
+            known = dict(zip("xy", np.ravel(point), strict=True)) | known
+        flat.append(known)
+    for axes in AXES:
+        positions = np.array([[_first_number(known, axis) for axis in axes] for known in flat])
+        unknown = ~np.isfinite(positions).all(axis=1)
+        if not unknown.all():
+            positions[unknown] = np.nan
+            nodes.positions, nodes.geographic = positions, axes is AXES[0]
+            return
+
+
+def _first_number(record: dict[str, Any], keys: Collection[str]) -> float:
+    return next((_number(record[key]) for key in keys if key in record), np.nan)
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return np.nan
+
+
+def _weights(network: nx.Graph, nodes: Nodes, weight: str | bool | None) -> np.ndarray:
+    usual = network.graph.get("edge_default", {})
+    records = [usual | record for *_, record in network.edges(data=True)]
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    named = [weight] if weight in keys else [key for key in keys if keyword(key) == "weight"]
+    if isinstance(weight, str) and weight not in keys and records:
+        known = listed(keys) or "none"
+        raise InputError(
+            f"{nodes.name}: weight = {weight!r} is no edge attribute; they are {known}"
+        )
+    if weight is False or not named:
+        numeric = [k for k in keys if all(isinstance(r.get(k), int | float) for r in records)]
+        if weight is not False and (
+            numeric := [key for key in numeric if key not in ("id", "key")]
+        ):
+            nodes.notes.append(f"each edge has weight 1; weight can name one of {listed(numeric)}")
+        return np.ones(len(records))
+    if lacking := sum(named[0] not in record for record in records):
+        nodes.notes.append(f"gave weight 1 to {counted(lacking, 'edge')} with no {named[0]!r}")
+    return np.array([_number(record.get(named[0], 1)) for record in records])

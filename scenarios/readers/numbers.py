@@ -1,0 +1,132 @@
+"""Cells as numbers, whichever way a locale writes them."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from graphlms.scenarios.readers.tables import Table
+
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "missing"}
+    | {"-", "--", "–", "—", ".", "?", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"}
+)
+
+_NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
+_ANY_NUMBER = re.compile(r"[-+−]?(?:(?:\d[\d.,'\s]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.I)
+_DATE_LIKE = re.compile(r"\d+\.\d+\.(\d{4}|\d\d)\b")
+_EITHER_MARK = r"\s*[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*"
+
+
+def is_number(cell: str) -> bool:
+    return bool(_ANY_NUMBER.fullmatch(cell)) and not _DATE_LIKE.match(cell)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in MISSING
+
+
+def is_text(table: Table, column: int) -> bool:
+    """Whether a column holds words and not one number, as remarks and names do."""
+    cells = table.cells[column]
+    if cells.dtype != "str" or any(is_number(cell.strip()) for cell in cells.head(5).dropna()):
+        return False
+    words = [cell for cell in cells.dropna().str.strip().unique() if not is_missing(cell)]
+    return bool(words) and not any(map(is_number, words))
+
+
+def read_numbers(
+    table: Table,
+    columns: Sequence[int],
+    decimal: str | None = None,
+    missing: Collection[str | float] = (),
+) -> np.ndarray:
+    """Rows × columns, with NaN for what is missing. Anything else that is no number is refused."""
+    words = MISSING | {str(word).strip().casefold() for word in missing}
+    usual = pa.array([*words, *map(str, missing), "NA", "N/A", "NULL", "None"], pa.large_string())
+    values = np.empty((len(table.cells), len(columns)), order="F")
+    # Semicolons suggest a locale in which even 1.234 needs a second look.
+    if decimal is None and table.separator == ";":
+        decimal = _decimal_mark(table, columns)
+    for place, column in enumerate(columns):
+        cells = table.cells[column]
+        if cells.dtype.kind in "Mm":
+            raise table.error(0, "a date or a time where a number should be", column)
+        if cells.dtype != "str":
+            values[:, place] = cells.to_numpy(np.float64, na_value=np.nan)
+        elif (plain := _plain(cells, decimal or ".", usual)) is not None:
+            values[:, place] = plain
+        else:
+            decimal = decimal or _decimal_mark(table, columns)
+            values[:, place] = _spelled(table, column, decimal, words)
+    for code in missing:
+        with suppress(ValueError):
+            values[values == float(str(code).replace(",", "."))] = np.nan
+    return values
+
+
+def _plain(cells: pd.Series, decimal: str, missing: pa.Array) -> np.ndarray | None:
+    """The quick way, for a column that needs no tidying."""
+    text = pa.array(cells)
+    if pc.any(absent := pc.is_in(text, missing)).as_py():
+        text = pc.if_else(absent, None, text)
+    if decimal == ",":
+        text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
+    try:
+        return pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _spelled(table: Table, column: int, decimal: str, missing: Collection[str]) -> np.ndarray:
+    text = table.cells[column].str.strip().str.lower()
+    text = text.mask(text.isin(missing)).str.replace("−", "-").str.replace("\xa0", " ")
+    text = text.str.replace("\u202f", " ")
+    group = "[, ']" if decimal == "." else "[. ']"
+    grouped = text.str.fullmatch(
+        rf"[-+]?[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+(?:\{decimal}[0-9]*)?"
+    )
+    if grouped.any():
+        text = text.mask(grouped, text.str.replace(group, "", regex=True))
+    if decimal == ",":
+        text = text.str.replace(".", "?").str.replace(",", ".")
+    wrong = (text.notna() & ~text.str.fullmatch(_NUMBER)).to_numpy()
+    if wrong.any():
+        cell = table.cells[column].iloc[row := int(wrong.argmax())].strip()
+        mark = f" with the decimal mark {decimal!r}" if is_number(cell) and cell.isascii() else ""
+        raise table.error(row, f"{cell[:60]!r} is not a number{mark}", column)
+    return pc.cast(pa.array(text), pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _decimal_mark(table: Table, columns: Sequence[int]) -> str:
+    """One mark for the whole table, from the first number that can be read in one way only."""
+    doubtful, whole_numbers = None, False
+    for column in columns:
+        cells = table.cells[column]
+        if cells.dtype != "str":
+            continue
+        marked = cells.str.contains("[0-9][.,]|[.,][0-9]")
+        for cell in cells[marked & ~cells.str.fullmatch(_EITHER_MARK)]:
+            if is_number(cell.strip()):
+                marks = re.findall("[.,]", cell)
+                repeats = marks.count(marks[-1]) > 1
+                return ".,".replace(marks[-1], "") if repeats else marks[-1]
+        if doubtful is None and (either := cells.str.fullmatch(_EITHER_MARK).to_numpy()).any():
+            doubtful = int(either.argmax()), column
+        whole_numbers |= cells.str.fullmatch(r"\s*-?[1-9][0-9]{1,2}\s*").any()
+    if doubtful is None:
+        return "."
+    row, column = doubtful
+    cell = table.cells[column].iloc[row].strip()
+    mark = "," if "," in cell else "."
+    if table.separator != ";" and mark == ".":
+        return mark
+    if table.separator == ";" and (mark == "," or not whole_numbers):
+        table.notes.append(f"read {mark!r} as the decimal mark, as in {cell}; decimal overrides it")
+        return mark
+    cause = f'{cell!r} has a decimal or a thousands mark; set decimal = "." or ","'
+    raise table.error(row, cause, column)
