@@ -17,6 +17,9 @@ from graphlms.learning.memberships import Cut, share_moved, without_empty
 SHORT_ROUNDS = 6
 SHORT_STEPS = 2
 STEPS_PER_ROUND = 8
+# Where the graphs cannot tell two clusters apart, the cut is least when they blur into one. So the
+# descent also ends once this many rounds have changed no label.
+QUIET_ROUNDS = 3
 # While the memberships still move, a graph this close to its optimum is as good as the optimum.
 ROUGH = 0.05
 CLOSE = 1e-3
@@ -99,9 +102,12 @@ class Descent:
 
     def converge(self, max_rounds: int, tolerance: float) -> bool:
         """Go on until the memberships settle, and say whether they did. Empty clusters go."""
-        settled = False
+        settled, quiet = False, 0
         while not settled and self.rounds < max_rounds:
-            settled = self.round(STEPS_PER_ROUND, CLOSE) <= tolerance
+            labels = self.memberships.argmax(axis=1)
+            moved = self.round(STEPS_PER_ROUND, CLOSE)
+            quiet = quiet + 1 if np.array_equal(labels, self.memberships.argmax(axis=1)) else 0
+            settled = moved <= tolerance or quiet == QUIET_ROUNDS
         self.memberships, occupied = without_empty(self.memberships)
         self._graphs = [self._graphs[cluster] for cluster in occupied]
         self.update_graphs(EXACT)

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from graphlms.learning.laplacians import Array
+from graphlms.learning.laplacians import Array, edge_count, typical_distance
 
 EXACT = 1e-9
 MAX_NEWTON_STEPS = 200
@@ -61,10 +61,10 @@ def graph_of_degree(distances: Array, degree: float) -> SmoothGraph:
     and then the nearest count wins.
     """
     n = len(distances)
-    wanted = np.clip(round(degree * n / 2), 1, n * (n - 1) // 2)
+    wanted = edge_count(n, degree)
     too_sparse, too_dense = 0.0, np.inf
-    typical = distances.mean() or 1.0
-    spread = typical * wanted / n**2
+    typical = typical_distance(distances)
+    spread = typical * wanted / (10 * n)
     graph, best, least_miss = None, None, np.inf
     for _ in range(MAX_TRIALS):
         graph = smoothest_graph(distances, spread, graph)

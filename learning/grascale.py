@@ -61,7 +61,8 @@ class GRASCale(ClusterMixin, BaseEstimator):
     n_init : int
         Short random runs whose consensus starts the descent.
     max_iter, tol : int, float
-        The descent ends after `max_iter` rounds, or one that moves at most `tol` of the membership.
+        The descent ends after `max_iter` rounds, after one that moves at most `tol` of all the
+        membership, or after three that change no label.
     random_state : int, RandomState or None
 
     Attributes

@@ -22,6 +22,11 @@ def squared_norm(graph: Array) -> float:
     return float(np.vdot(graph, graph) + degrees @ degrees)
 
 
+def edge_count(nodes: int, degree: float) -> int:
+    """The number of edges that comes nearest to this average degree, and at least one."""
+    return max(round(min(degree, nodes - 1) * nodes / 2), 1)
+
+
 def roughness(signals: Array, graph: Array) -> Array:
     """xᵀLx for each signal x: the weighted sum of its squared differences along the edges."""
     matrix = laplacian(graph)
@@ -41,7 +46,17 @@ def node_distances(signals: Array, weights: Array) -> Array:
     members = weights > 0
     weighted = signals[members]
     weighted *= np.sqrt(weights[members] / weights.sum())[:, None]
-    return squared_gaps(weighted.T @ weighted)
+    gram = weighted.T @ weighted
+    distances = squared_gaps(gram)
+    # What is left between two identical nodes is rounding.
+    distances[distances < 1e-13 * np.add.outer(gram.diagonal(), gram.diagonal())] = 0
+    return distances
+
+
+def typical_distance(distances: Array) -> float:
+    """The median distance to the nearest different node: a scale that no stray node can move."""
+    nearest = np.where(distances > 0, distances, np.inf).min(axis=1)
+    return float(np.median(nearest)) if np.isfinite(nearest).all() else 1.0
 
 
 def levelled(signals: Array) -> Array:

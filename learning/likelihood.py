@@ -15,7 +15,13 @@ from scipy.linalg import cholesky
 from scipy.linalg.lapack import dpotri
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from graphlms.learning.laplacians import Array, laplacian, squared_gaps
+from graphlms.learning.laplacians import (
+    Array,
+    edge_count,
+    laplacian,
+    squared_gaps,
+    typical_distance,
+)
 
 STEPS = 40
 # An edge's leverage, w·r, is the share of spanning trees that use it: 1 for a bridge, 0 for an edge
@@ -29,8 +35,12 @@ def likeliest_graph(
     distances: Array, edges: NDArray[np.bool_] | None = None, steps: int = STEPS
 ) -> Array:
     """Fit the weights of the given edges, or of all pairs. Needless ones fade but never reach 0."""
-    distances = _with_noise_floor(distances)
-    graph = distances.min() / distances**2
+    # Two nodes that always agree would get an infinite weight, and a far one a weight so small
+    # that the Laplacian could not be factored.
+    typical = typical_distance(distances)
+    distances = np.clip(distances, 0.01 * typical, 1e8 * typical)
+    graph = 1 / distances
+    np.fill_diagonal(graph, 0)
     if edges is not None:
         graph *= edges
     for _ in range(steps):
@@ -52,7 +62,7 @@ def strongest_graph(distances: Array, degree: float) -> Array | None:
     None if so few cannot connect the nodes, or if the likelihood has no use for so many.
     """
     n = len(distances)
-    wanted = round(degree * n / 2)
+    wanted = edge_count(n, degree)
     leverages = _leverages(distances)
     if not n - 1 <= wanted <= np.count_nonzero(leverages > NO_LEVERAGE) / 2:
         return None
@@ -83,14 +93,6 @@ def _grounded_factor(graph: Array) -> tuple[Array, float]:
     leak = matrix[hub, hub]
     matrix[hub, hub] += leak
     return cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False), leak
-
-
-def _with_noise_floor(distances: Array) -> Array:
-    """Without a floor, two nodes that always agree would get an infinite weight."""
-    apart = distances.copy()
-    np.fill_diagonal(apart, np.inf)
-    floor = max(0.01 * np.median(apart.min(axis=1)), 1e-10 * distances.max())
-    return np.maximum(apart, floor or 1.0)
 
 
 def _leverages(distances: Array) -> Array:

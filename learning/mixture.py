@@ -18,6 +18,8 @@ MAX_ROUNDS = 30
 STEPS = 30
 # Signals from the model have a dispersion near 1, and images 10 to 200.
 MAX_DISPERSION = 3.0
+MAX_MEAN_SHARE = 0.2
+# Parted neighbours grow by about 3% when the refinement is right.
 MAX_CUT_GROWTH = 1.15
 
 
@@ -35,11 +37,15 @@ class Mixture:
         scores = [(log_determinant(graph) - roughness(signals, graph)) / 2 for graph in self.graphs]
         return softmax(np.column_stack(scores) + np.log(self.shares), axis=1)
 
-    def dispersion(self, signals: Array, memberships: Array) -> float:
-        """The variance of xᵀLx within the clusters, over that of the χ² law it should follow."""
+    def describes(self, signals: Array, memberships: Array) -> bool:
+        """Whether each cluster has a mean near zero, and xᵀLx varies as a χ² variable should."""
         freedom = signals.shape[1] - 1
         values = np.column_stack([roughness(signals, graph) for graph in self.graphs])
-        return float(np.vdot(memberships, (values - freedom) ** 2)) / (2 * freedom * len(signals))
+        dispersion = np.vdot(memberships, (values - freedom) ** 2) / (2 * freedom * len(signals))
+        means = (memberships / memberships.sum(axis=0)).T @ signals
+        of_means = [roughness(means, graph)[cluster] for cluster, graph in enumerate(self.graphs)]
+        mean_share = self.shares @ of_means / freedom
+        return bool(dispersion <= MAX_DISPERSION and mean_share <= MAX_MEAN_SHARE)
 
 
 def refine(signals: Array, memberships: Array, tolerance: float) -> Mixture:
@@ -58,9 +64,11 @@ def refine_if_it_helps(
     signals: Array, memberships: Array, tolerance: float, cut: Cut
 ) -> Mixture | None:
     """The refined mixture, unless the signals or the affinity graph speak against it."""
-    if Mixture.fitted(signals, memberships).dispersion(signals, memberships) > MAX_DISPERSION:
+    if not Mixture.fitted(signals, memberships).describes(signals, memberships):
         return None
     mixture = refine(signals, memberships, tolerance)
+    if len(mixture.graphs) < memberships.shape[1]:
+        return None
     # The mixture is blind to affinity. If it parts many more neighbours, they knew something.
     parted = cut.value(harden(mixture.posterior(signals)))
     return mixture if parted <= MAX_CUT_GROWTH * cut.value(harden(memberships)) else None
