@@ -13,7 +13,7 @@ from graphlms.network import generators
 from graphlms.network.errors import InputError
 from graphlms.network.graph import Graph, check_size
 from graphlms.network.shifts import ShiftKind
-from graphlms.scenarios.readers.labels import check_match, counted, listed
+from graphlms.scenarios.readers.labels import check_match, counted, listed, respelled
 
 Kind = Literal[
     "sensor",
@@ -166,6 +166,9 @@ def build_graph(
         from graphlms.scenarios.readers.graphs import read_graph
 
         name, graph = read_graph(settings, source, extra_labels)
+        columns, extra_labels = extra_labels, respelled(extra_labels, graph.labels)
+        if recased := sorted(set(columns) - set(extra_labels)):
+            graph = graph.noting(f"matched to nodes in another letter case: {listed(recased)}")
         added = [label for label in extra_labels if label not in graph.index]
         # If a node has no column as well, the likelier cause is a misspelt label.
         if added and len(extra_labels) - len(added) == graph.nodes:

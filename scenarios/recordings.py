@@ -1,6 +1,5 @@
 """Recorded signals: a row a time step, a column a node."""
 
-import os
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -9,7 +8,7 @@ import numpy as np
 from graphlms.agents.settings import Label, Settings
 from graphlms.network.errors import InputError
 from graphlms.network.graph import Graph
-from graphlms.scenarios.readers.labels import check_match, counted, is_numbering, listed
+from graphlms.scenarios.readers.labels import check_match, counted, is_numbering, listed, respelled
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +58,9 @@ class Recording:
     def on(self, graph: Graph) -> np.ndarray:
         """Rows × nodes, in the graph's order: by label, and by position only if there are none."""
         if self.labels is not None:
-            check_match(self.labels, graph.labels, self.name, "column")
-            column = {label: place for place, label in enumerate(self.labels)}
+            labels = respelled(self.labels, graph.labels)
+            check_match(labels, graph.labels, self.name, "column")
+            column = {label: place for place, label in enumerate(labels)}
             return self.values[:, [column[label] for label in graph.labels]]
         rows, columns = self.values.shape
         if columns != graph.nodes:
@@ -71,17 +71,15 @@ class Recording:
             )
         if graph.reordered and not is_numbering(graph.labels):
             raise InputError(
-                f"{self.name}: the columns have no labels, and may follow either the order in which "
-                f"the graph lists its nodes or their sorted order ({listed(graph.labels)}). "
-                "Label the columns, with a header or a DataFrame"
+                f"{self.name}: the columns have no labels, and may follow either the order in "
+                f"which the graph lists its nodes or their sorted order "
+                f"({listed(graph.labels)}). Label the columns, with a header or a DataFrame"
             )
         return self.values
 
 
-def read_recording(
-    source: os.PathLike[str] | str | Any, settings: TableSettings, *, series: bool = True
-) -> Recording:
-    """From a file, an array or a DataFrame.
+def read_recording(source: Any, settings: TableSettings, *, series: bool = True) -> Recording:
+    """From the path of a file, an array or a DataFrame.
 
     Without `series`, the rows are independent signals: they keep their order and get no gaps.
     """

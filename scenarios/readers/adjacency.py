@@ -1,11 +1,19 @@
 """Adjacency tables, with labels above, beside, both or neither, and how to tell one from edges."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from graphlms.network.errors import InputError
 from graphlms.scenarios.graphs import GraphSettings
 from graphlms.scenarios.readers.edge_lists import names_ends, read_edge_list
-from graphlms.scenarios.readers.labels import check_distinct, counted, listed
+from graphlms.scenarios.readers.labels import (
+    check_distinct,
+    counted,
+    is_numbering,
+    listed,
+    respelled,
+)
 from graphlms.scenarios.readers.numbers import is_missing, is_number, read_numbers
 from graphlms.scenarios.readers.tables import Table, is_blank
 from graphlms.scenarios.readers.weights import Edges, matrix_edges
@@ -25,31 +33,55 @@ def read_graph_table(table: Table, settings: GraphSettings) -> Edges:
 
 
 def _as_square(table: Table, header: bool | None) -> Table | None:
-    """The table below its titles and header, if it has a column a row, and perhaps one of labels."""
+    """The rows below the titles and header, if each has a column, beside perhaps one of labels."""
     if table.names is not None:
         return table if table.width - len(table.cells) in (0, 1) else None
     if len(table.cells) > table.width + len(table.head):
         return None
     for start, first in enumerate(table.head):
-        # Notes are kept apart until the table proves to be a matrix.
-        rest = Table(table.name, table.cells, separator=table.separator).below_titles(start)
-        rows, width = len(rest.cells), _filled_width(rest)
-        below = [row[0] for row in rest.head[1:]]
-        headed = header is not False and rows > 1
-        if headed and len(first) == width == rows and (header or not is_number(first[0])):
-            if header or not first[0] or set(below) <= set(first[1:]) or width > 3:
-                return rest.with_header(0)
-        if headed and len(first) == rows - 1 == width - 1 and set(below) <= set(first):
-            return rest.with_header(0, shift=1)
-        if headed and len(first) == width == rows - 1 == len(set(first)):
-            return rest.with_header(0)
-        if not header and width == rows and not any(_is_word(cell) for cell in first):
-            return rest.named(None)
-        if not header and width == rows + 1 > 2 and _is_word(first[0]) and len(first) > 1:
-            return None if any(map(_is_word, first[1:])) else rest.named(None)
-        if len(first) >= width or not (_is_word(first[0]) or first == [str(rows - 1)]):
+        # Its notes are its own, for the table may yet prove to be an edge list.
+        rest = replace(table, notes=[*table.notes]).below_titles(start)
+        if (square := _square_from_first_row(rest, header)) is not None:
+            return square
+        is_title = _is_word(first[0]) or first == [str(len(rest.cells) - 1)]
+        if not is_title or len(first) >= _filled_width(rest):
             break
     return None
+
+
+def _square_from_first_row(table: Table, header: bool | None) -> Table | None:
+    rows, width = len(table.cells), _filled_width(table)
+    first, beside = table.head[0], [row[0] for row in table.head[1:]]
+    if header is not False and rows > 1:
+        if len(first) == width == rows and (header or _labels_both_ways(table)):
+            return table.with_header(0)
+        if len(first) == width - 1 == rows - 1 and set(beside) <= set(first):
+            return table.with_header(0, shift=1)
+        if len(first) == width == rows - 1 and all(_is_word(x) or x.isalnum() for x in first):
+            return table.with_header(0) if len(set(first)) == width else None
+    if header or any(map(_is_word, first[1:])):
+        return None
+    if _is_word(first[0]):
+        return table.named(None) if width == rows + 1 and len(first) > 1 else None
+    return table.named(None) if width == rows else None
+
+
+def _labels_both_ways(table: Table) -> bool:
+    """Whether a square table has labels above and beside, and not one more node.
+
+    Symmetry makes its first row equal its first column either way.
+    """
+    (corner, *above), second = table.head[:2]
+    if _is_word(corner) or any(map(_is_word, above)):
+        matching = {row[0] for row in table.head[1:]} <= set(above)
+        return not is_number(corner) and (matching or not corner or len(above) > 2)
+    if len(set(above)) < len(above) or not all(map(str.isalnum, above)):
+        return False
+    if not corner and (is_numbering(above) or "".join(second[1:2])):
+        return True
+    if len(above) > 2 and (not corner or is_numbering(above)):
+        raise table.error(0, "this row may be labels or weights; set header = true or false")
+    return False
 
 
 def _is_word(cell: str) -> bool:
@@ -66,14 +98,16 @@ def _filled_width(table: Table) -> int:
 def _is_matrix(square: Table, decimal: str | None) -> bool:
     """A table of up to three columns has the shape of an edge list too, so its numbers decide."""
     count, beside = len(square.cells), square.width - len(square.cells)
-    if square.width > 3 or (beside and square.names):
+    if square.width > 3:
         return True
     cells = [cell for row in square.head for cell in row[beside:]]
-    if len(cells) < count * count or not all(map(is_number, cells)):
+    if not count or not all(is_number(cell) for cell in cells if cell):
         return False
-    if square.width == 1:
-        return square.names is not None or cells == ["0"]
-    values = read_numbers(square, range(beside, square.width), decimal)
+    if beside and square.names:
+        return not square.names[0] or {row[0] for row in square.head if row} == {*square.names[1:]}
+    if count == 1:
+        return square.width == 1 and (square.names is not None or cells == ["0"])
+    values = np.nan_to_num(read_numbers(square, range(beside, square.width), decimal))
     hollow, symmetric = not values.diagonal().any(), (values == values.T).all()
     if (hollow and symmetric) or (not beside and (values[:, :2] % 1).any()):
         return True
@@ -91,9 +125,9 @@ def _read_matrix(table: Table, settings: GraphSettings) -> Edges:
     columns = range(beside, table.width)
     values = read_numbers(table, columns, settings.decimal)
     empty = np.column_stack([is_blank(table.cells[column]) for column in columns])
-    if table.separator and (short := table.cells[columns[-1]].isna().to_numpy()).any():
-        if np.triu(~empty, 1).any():  # a lower triangle may end its lines early
-            raise table.error(int(short.argmax()), f"fewer than {table.width} cells")
+    short = table.cells[columns[-1]].isna().to_numpy()
+    if table.separator and short.any() and np.triu(~empty, 1).any():  # and so no lower triangle
+        raise table.error(int(short.argmax()), f"fewer than {table.width} cells")
     if empty.any() and (table.cells.dtypes == "str").all():
         values[empty] = 0
         table.notes.append(f"read {counted(int(empty.sum()), 'empty cell')} as no edge")
@@ -101,7 +135,7 @@ def _read_matrix(table: Table, settings: GraphSettings) -> Edges:
     labels = table.labels(0).tolist() if beside else above
     check_distinct(labels or (), table.name, "row" if beside else "column")
     if labels and above:
-        check_distinct(above, table.name, "column")
+        check_distinct(above := respelled(above, labels), table.name, "column")
         if odd := sorted(set(labels) ^ set(above)):
             raise InputError(
                 f"{table.name}: these label a row or a column, not both: {listed(odd)}"

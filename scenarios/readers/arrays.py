@@ -41,15 +41,10 @@ def _flattened(variables: Arrays, prefix: str = "") -> Iterator[tuple[str, Any]]
     for name, value in variables.items():
         if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{name}.")
-        elif not name.startswith("__"):
-            yield (
-                prefix + name,
-                value if sparse.issparse(value) else np.asarray(value, dtype=_kind(value)),
-            )
-
-
-def _kind(value: object) -> type | None:
-    return object if isinstance(value, list) else None
+        elif sparse.issparse(value):
+            yield prefix + name, value
+        elif not name.startswith("__") and not isinstance(value, list):
+            yield prefix + name, np.asarray(value)
 
 
 def choose(
@@ -77,9 +72,9 @@ def beside(arrays: Arrays, key: str, names: Collection[str], length: int) -> np.
     struct = key.rpartition(".")[0]
     for other, array in arrays.items():
         within, _, own = other.rpartition(".")
-        if other != key and within == struct and keyword(own) in names:
-            if array.shape[:1] == (length,) and not sparse.issparse(array):
-                return array
+        fits = array.shape[:1] == (length,) and not sparse.issparse(array)
+        if fits and other != key and within == struct and keyword(own) in names:
+            return array
     return None
 
 

@@ -1,7 +1,8 @@
-"""Delimited text as a grid of text cells. Arrow splits it; this finds the separator and comments."""
+"""Delimited text as a grid of text cells. Arrow splits it, once the separator is found."""
 
 import csv
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import mode
 
@@ -50,6 +51,37 @@ def split(data: bytes, name: str, spaces: bool = True) -> Grid:
         return Grid(cells, separator, _fields(comment, separator))
 
 
+def split_numbers(
+    data: bytes,
+    sample: pd.DataFrame,
+    separator: str,
+    numeric: Collection[int],
+    decimal: str,
+    missing: list[str],
+) -> pd.DataFrame | None:
+    """All the rows of which `sample` is the start, with `numeric` columns as floats, or None.
+
+    This takes a third of the time of `split` and a conversion, but fails on anything irregular.
+    """
+    data, line = _without_comments(data)[0], int(sample.index[0])
+    data = _single_spaced(data) if separator == " " else data
+    types = {str(c): pa.float64() if c in numeric else pa.large_string() for c in sample}
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(column_names=list(types), skip_rows=line - 1, block_size=2**22),
+            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                column_types=types, null_values=missing, decimal_point=decimal
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    cells = table.to_pandas()
+    cells.columns, cells.index = sample.columns, cells.index + line
+    return cells
+
+
 def _fields(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
 
@@ -87,7 +119,8 @@ def _separator(sample: list[str], spaces: bool) -> str:
     best = max(splits, key=splits.__getitem__)
     if 2 * splits[best] >= len(body):
         return best
-    return " " if spaces and any(len(line.split()) > 1 for line in body) else ","
+    commas = sum("," in line for line in sample)
+    return " " if spaces and sum(len(line) > 1 for line in words) > commas else ","
 
 
 def _single_spaced(data: bytes) -> bytes:
@@ -143,7 +176,8 @@ def _cells(data: bytes, name: str, separator: str, width: int) -> pd.DataFrame:
     widest = max(width, *map(len, rows.values()))
     _check_columns(name, widest)
     check_cells(name, len(cells) + len(rows), widest)
-    others = pd.DataFrame(list(rows.values()), index=list(rows), dtype="str")
+    padded = [[*row, *[None] * (widest - len(row))] for row in rows.values()]
+    others = pd.DataFrame(padded, index=list(rows), dtype="str")
     return pd.concat([cells, others]).astype("str").sort_index()
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from graphlms.network.errors import InputError
 from graphlms.network.graph import check_size, natural_order, numbered
 from graphlms.scenarios.graphs import GraphSettings
-from graphlms.scenarios.readers.labels import counted, keyword, listed
+from graphlms.scenarios.readers.labels import counted, is_numbering, keyword, listed, plain_ids
 from graphlms.scenarios.readers.nodes import Nodes
 from graphlms.scenarios.readers.numbers import is_missing, is_number, is_text, read_numbers
 from graphlms.scenarios.readers.tables import Table, is_blank
@@ -44,6 +44,10 @@ def read_edge_list(table: Table, settings: GraphSettings) -> Edges:
     weights = _weights(table, settings, ends, linked)
     _check_lone_labels(table, ends, sources, linked)
     codes, found = pd.factorize(np.concatenate([sources, targets[linked]]))
+    merged, found = pd.factorize(np.array(plain_ids(found), dtype=object))
+    codes = merged[codes]
+    if 0 < len(words := [x for x in found if not x.isdecimal()]) < min(3, len(found) / 2):
+        table.notes.append(f"among numbered nodes, these are read as nodes too: {listed(words)}")
     labels = [*found, *_undeclared(table, declared, set(found))]
     _check_marks(table, sources, targets, labels)
     order = natural_order(labels)
@@ -66,7 +70,7 @@ def read_edge_list(table: Table, settings: GraphSettings) -> Edges:
 
 
 def _leading_count(table: Table) -> int | None:
-    """The node count on a first line: alone, or with the edge count above rows that have weights."""
+    """The node count on a first line: alone, or with the edge count above weighted edges."""
     if table.names is not None or not all(map(str.isdecimal, first := table.head[0])):
         return None
     alone = len(first) == 1 and (table.width == 1 or table.cells.iloc[0].count() == 1)
@@ -85,9 +89,8 @@ def _undeclared(table: Table, declared: int | None, labels: set[str]) -> list[st
             added = [label for label in every if label not in labels]
             table.notes.append(f"the first line counts {declared:,} nodes: added {listed(added)}")
             return added
-    raise InputError(
-        f"{table.name}: the first line counts {declared:,} nodes, but the edges name {len(labels):,}"
-    )
+    cause = f"the first line counts {declared:,} nodes, but the edges name {len(labels):,}"
+    raise InputError(f"{table.name}: {cause}")
 
 
 def _with_header(table: Table, header: bool | None) -> Table:
@@ -107,7 +110,7 @@ def _titles(table: Table) -> int:
     """Leading rows of the wrong length that hold a phrase, or words above numbered nodes."""
     numeric = all(row[0].isdigit() for row in table.head[len(table.head) // 2 :])
     for count, row in enumerate(table.head):
-        misfit = len(row) != table.reach and not is_number(row[0])
+        misfit = len(row) != max(table.reach, 2) and not is_number(row[0])
         if not misfit or not (numeric or len(row) > 3 or (len(row) == 1 and " " in row[0])):
             return count
         if len(row) == 1 and not numeric and table.cells.iloc[count].count() > 1:
@@ -125,7 +128,7 @@ def _first_row_is_header(table: Table) -> bool:
         if any(is_number(cell) for row in rest.head for cell in row[2:3]):
             return not any(map(is_number, first[:2]))
     others = {*rest.labels(0, required=False), *rest.labels(1, required=False)} - {""}
-    if first[:2] == [str(len(others)), str(len(rest.cells))] and len(first) == 2:
+    if first == [str(len(others)), str(len(rest.cells))] and is_numbering(others):
         doubt = "may be an edge, or the counts of nodes and edges"
     elif others.intersection(first[:2]) or any(map(is_number, first[:2])):
         return False
@@ -156,11 +159,10 @@ def _end_columns(table: Table) -> tuple[int, int]:
     if len(free) < 2:
         raise InputError(f"{table.name}: an edge list needs two columns, source and target")
     if len(free) > 3:
-        row = 0 if table.names else int(np.argmax(~is_blank(table.cells[3])))
-        raise table.error(
-            row,
-            f"{table.width} columns and {counted(len(table.cells), 'row')} are neither a square "
-            "matrix nor source, target, weight. Name the columns so in a header",
+        place = table.name if table.names else table.place(int(is_blank(table.cells[3]).argmin()))
+        raise InputError(
+            f"{place}: {table.width} columns and {counted(len(table.cells), 'row')} are neither "
+            "a square matrix nor source, target, weight. Name the columns so in a header"
         )
     return free[0], free[1]
 

@@ -92,7 +92,7 @@ def _read_file(path: Path, settings: GraphSettings, wanted: Collection[str]) -> 
         _check_idle(path, settings, "header", "sheet")
         return _from_arrays(path, settings)
     _check_idle(path, settings, "key")
-    if suffix in (*tables.WORKBOOKS, *tables.PARQUET, *tables.UNSUPPORTED):
+    if not tables.is_delimited(path):
         return read_graph_table(tables.read_table(path, settings.sheet), settings)
     _check_idle(path, settings, "sheet")
     data = read_utf8(path)
@@ -176,7 +176,7 @@ def _node_tables(
 
 
 def _label_rows(nodes: Nodes, lists: list[Nodes], columns: Sequence[str]) -> None:
-    """Name the rows of a source that has no labels, after a table of nodes or the data's columns."""
+    """Name the rows of a source without labels, after a table of nodes or the data's columns."""
     others = [(table.labels, f"the rows of {table.name}") for table in lists if table.labels]
     labels, origin = others[0] if others else (columns, "the data's columns")
     own = numbered(nodes.count)
@@ -199,7 +199,7 @@ def _nearest(settings: GraphSettings, columns: Sequence[str]) -> Graph:
     assert places.positions is not None
     if places.labels is None:
         _label_rows(places, [node_list] if node_list else [], columns)
-    if len(unknown := np.flatnonzero(np.isnan(places.positions).any(axis=1))):
+    if len(unknown := np.flatnonzero(np.isnan(places.positions).any(axis=1)).tolist()):
         lacking = listed((places.labels or ())[node] for node in unknown)
         raise InputError(f"{places.name}: no coordinates for {lacking}")
     neighbors = min(settings.neighbors or NEIGHBORS, places.count - 1)
@@ -232,12 +232,12 @@ def _with_positions(graph: Graph, table: Nodes, source_order: Sequence[str]) -> 
         table.labels = source_order
         table.notes.append(f"{table.name} has no labels: its rows are {listed(source_order)}")
     own = table.graph()
-    assert own.positions is not None
     rows = np.array([own.index.get(label, -1) for label in graph.labels])
     if spare := [label for label in own.labels if label not in graph.index]:
         if (rows < 0).any():
             check_match(own.labels, graph.labels, table.name, "row")
         own = own.noting(f"not in the graph, and left out of {table.name}: {listed(spare)}")
+    assert own.positions is not None
     attributes = {
         key: tuple(values[row] if row >= 0 else None for row in rows)
         for key, values in own.attributes.items()

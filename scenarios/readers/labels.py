@@ -11,6 +11,7 @@ from graphlms.network.graph import numbered
 SHOWN = 8
 
 _FORMULA = re.compile(r"'*[=+\-@]")
+_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+0[0-9]")
 
 
 def shield(text: str) -> str:
@@ -26,15 +27,39 @@ def unshield(text: str) -> str:
 
 
 def as_label(value: object) -> str:
-    """A label from a scenario or from Python: 3 and 3.0 are "3", and é is é however typed."""
+    """A label from a scenario or from Python, where 3 and 3.0 are "3".
+
+    What looks the same is the same: é however it was typed, and any run of blanks.
+    """
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return unicodedata.normalize("NFC", str(value).strip())
+    return unicodedata.normalize("NFC", " ".join(str(value).replace("\ufeff", "").split()))
 
 
-def cell_label(text: str) -> str:
+def cell_label(text: object) -> str:
     """A label from a cell of a table."""
+    if isinstance(text, str) and text.replace(".", "").isalnum() and text.isascii():
+        return text
     return unshield(as_label(text))
+
+
+def plain_ids(labels: Iterable[str]) -> list[str]:
+    """Undo what NumPy and pandas make of numbered nodes: 3.0 or 3.000e+00 is 3 if all are whole."""
+    every = list(labels)
+    spelled = [label for label in every if not label.isdecimal()]
+    if not all(_FLOAT.fullmatch(label) and float(label).is_integer() for label in spelled):
+        return every
+    return [label if label.isdecimal() else as_label(float(label)) for label in every]
+
+
+def respelled(labels: Sequence[str], known: Collection[str]) -> list[str]:
+    """Each label as `known` spells it, where only its case differs and no other could be meant."""
+    if not (strangers := set(labels).difference(known)):
+        return list(labels)
+    free = set(known).difference(labels)
+    rivals = Counter(label.casefold() for label in (*strangers, *free))
+    spelling = {label.casefold(): label for label in free if rivals[label.casefold()] == 2}
+    return [spelling.get(x.casefold(), x) if x in strangers else x for x in labels]
 
 
 def keyword(name: object) -> str:

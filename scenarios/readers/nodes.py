@@ -10,7 +10,7 @@ from scipy import sparse
 
 from graphlms.network.errors import InputError
 from graphlms.network.graph import Graph, check_size
-from graphlms.scenarios.readers.labels import check_distinct, keyword, listed
+from graphlms.scenarios.readers.labels import check_distinct, keyword, listed, plain_ids
 from graphlms.scenarios.readers.numbers import read_numbers
 from graphlms.scenarios.readers.tables import Table, read_table
 
@@ -114,7 +114,7 @@ def read_clusters(path: Path, attribute: str | None, wanted: Collection[str]) ->
         if table.width > 2:
             raise InputError(f"{path}: set attribute to the column that names the clusters")
         column = 1 - label
-    labels = table.labels(label).tolist()
+    labels = plain_ids(table.labels(label))
     check_distinct(labels, str(path))
     return dict(zip(labels, table.labels(column), strict=True))
 
@@ -168,7 +168,7 @@ def _nodes(
         for other, name in enumerate(table.names or ())
         if name and other != column and other not in taken
     }
-    labels = None if column is None else table.labels(column).tolist()
+    labels = None if column is None else plain_ids(table.labels(column))
     check_distinct(labels or (), table.name)
     if attributes and table.names and column is not None:
         table.notes.append(f"the nodes' labels are in column {table.names[column]!r}")

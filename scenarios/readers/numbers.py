@@ -30,12 +30,12 @@ def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING
 
 
-def is_text(table: Table, column: int) -> bool:
+def is_text(table: Table, column: int, missing: Collection[str | float] = ()) -> bool:
     """Whether a column holds words and not one number, as remarks and names do."""
     cells = table.cells[column]
-    if cells.dtype != "str" or any(is_number(cell.strip()) for cell in cells.head(5).dropna()):
+    if cells.dtype != "str" or is_number(str(cells.iat[0]).strip()):
         return False
-    words = [cell for cell in cells.dropna().str.strip().unique() if not is_missing(cell)]
+    words = set(cells.dropna().str.strip().str.lower().unique()) - _missing_words(missing)
     return bool(words) and not any(map(is_number, words))
 
 
@@ -46,12 +46,12 @@ def read_numbers(
     missing: Collection[str | float] = (),
 ) -> np.ndarray:
     """Rows × columns, with NaN for what is missing. Anything else that is no number is refused."""
-    words = MISSING | {str(word).strip().casefold() for word in missing}
-    usual = pa.array([*words, *map(str, missing), "NA", "N/A", "NULL", "None"], pa.large_string())
+    words = _missing_words(missing)
+    usual = pa.array(usual_missing(missing), pa.large_string())
     values = np.empty((len(table.cells), len(columns)), order="F")
     # Semicolons suggest a locale in which even 1.234 needs a second look.
     if decimal is None and table.separator == ";":
-        decimal = _decimal_mark(table, columns)
+        decimal = decimal_mark(table, columns)
     for place, column in enumerate(columns):
         cells = table.cells[column]
         if cells.dtype.kind in "Mm":
@@ -61,12 +61,21 @@ def read_numbers(
         elif (plain := _plain(cells, decimal or ".", usual)) is not None:
             values[:, place] = plain
         else:
-            decimal = decimal or _decimal_mark(table, columns)
+            decimal = decimal or decimal_mark(table, columns)
             values[:, place] = _spelled(table, column, decimal, words)
     for code in missing:
         with suppress(ValueError):
             values[values == float(str(code).replace(",", "."))] = np.nan
     return values
+
+
+def usual_missing(further: Collection[str | float]) -> list[str]:
+    """The spellings of a missed sample that are worth trying before any tidying."""
+    return [*_missing_words(further), *map(str, further), "NA", "N/A", "#N/A", "NULL", "None"]
+
+
+def _missing_words(further: Collection[str | float]) -> frozenset[str]:
+    return MISSING | {str(word).strip().lower() for word in further}
 
 
 def _plain(cells: pd.Series, decimal: str, missing: pa.Array) -> np.ndarray | None:
@@ -102,7 +111,7 @@ def _spelled(table: Table, column: int, decimal: str, missing: Collection[str]) 
     return pc.cast(pa.array(text), pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def _decimal_mark(table: Table, columns: Sequence[int]) -> str:
+def decimal_mark(table: Table, columns: Sequence[int]) -> str:
     """One mark for the whole table, from the first number that can be read in one way only."""
     doubtful, whole_numbers = None, False
     for column in columns:

@@ -11,8 +11,9 @@ from scipy import sparse
 
 from graphlms.network.errors import InputError
 from graphlms.network.graph import natural_order
-from graphlms.scenarios.readers import arrays, columns
-from graphlms.scenarios.readers.labels import as_label, check_distinct, counted, listed
+from graphlms.scenarios.readers import arrays, columns, headers
+from graphlms.scenarios.readers.labels import as_label, check_distinct, counted, listed, plain_ids
+from graphlms.scenarios.readers.large import read_large
 from graphlms.scenarios.readers.numbers import is_text, read_numbers
 from graphlms.scenarios.readers.tables import Table, from_frame, is_blank, read_table
 from graphlms.scenarios.readers.text import check_cells
@@ -30,7 +31,8 @@ def read_series(source: Any, settings: TableSettings, series: bool) -> Recording
         elif settings.key is not None:
             raise InputError(f"{path}: key has no effect, for this is no .mat or .npz file")
         else:
-            recording = _from_table(read_table(path, settings.sheet), settings, series)
+            table = read_large(path, settings) or read_table(path, settings.sheet)
+            recording = _from_table(table, settings, series)
     elif isinstance(source, pd.DataFrame | pd.Series):
         frame = pd.DataFrame(source)
         recording = _from_table(from_frame(frame, "the DataFrame"), settings, series)
@@ -53,13 +55,7 @@ def _from_arrays(
         raise InputError(f"{name}: {', '.join(given)} has no effect on an array")
     if settings.layout == "long":
         raise InputError(f'{name}: layout = "long" needs a table, not an array')
-    key = arrays.choose(
-        found,
-        settings.key,
-        lambda shape: min(shape[:2], default=0) > 1 < len(shape),
-        name,
-        "the recording",
-    )
+    key = arrays.choose(found, settings.key, _is_table, name, "the recording")
     array = found[key]
     if array.ndim not in (1, 2) or 0 in array.shape:
         raise InputError(f"{name}: the shape is {array.shape}, not rows × nodes")
@@ -84,36 +80,41 @@ def _from_arrays(
     return recording if labels else replace(recording, labels=None)
 
 
+def _is_table(shape: tuple[int, ...]) -> bool:
+    return len(shape) == 2 and min(shape) > 1
+
+
 def _from_table(table: Table, settings: TableSettings, series: bool) -> Recording:
     if settings.layout == "transposed":
-        table = columns.transposed(table)
-    table = columns.find_header(table, settings)
+        table = headers.transposed(table, settings)
+    table = headers.find_header(table, settings)
     if table.cells.empty:
         raise InputError(f"{table.name}: the table has no rows of data")
     table, timing = columns.time_column(table, settings)
     others = [column for column in range(table.width) if column not in timing]
-    _check_complete(table, others)
+    _check_complete(table)
     long = columns.long_columns(table, settings, others, timed=bool(timing))
     times = None
     if timing and series:
         times = read_times(table, timing[0], settings.date_format, settings.decimal)
-        if table.names and table.names[timing[0]]:
-            table.notes.append(f"the times are in column {table.names[timing[0]]!r}")
-    elif table.blank_rows and not timing:
+    if timing:
+        title = table.names[timing[0]] if table.names else ""
+        table.notes.append(f"the times are in column {repr(title) if title else timing[0] + 1}")
+    elif table.blank_rows:
         blank = counted(table.blank_rows, "blank row")
         table.notes.append(f"skipped {blank}; a step at which every sample was missed needs NaN")
     if long is None:
         return _from_wide(table, settings, others, times)
     if timing and not series:
-        return replace(
-            _from_long(table, settings, *long, pd.factorize(table.cells[timing[0]])[0]), times=None
-        )
+        appearance = pd.factorize(table.labels(timing[0]))[0]
+        return replace(_from_long(table, settings, *long, appearance), times=None)
     return _from_long(table, settings, *long, times)
 
 
-def _check_complete(table: Table, used: list[int]) -> None:
-    """A line that ends early was cut off, or lost a cell and has the others in the wrong columns."""
-    if table.separator and used and (short := table.cells[used[-1]].isna().to_numpy()).any():
+def _check_complete(table: Table) -> None:
+    """A short line was cut off, or lost a cell and has the others in the wrong columns."""
+    last = table.cells[table.width - 1]
+    if table.separator and last.dtype == "str" and (short := last.isna().to_numpy()).any():
         row = int(short.argmax())
         raise table.error(
             row, f"{table.cells.iloc[row].count()} cells, where {table.width} are expected"
@@ -139,12 +140,7 @@ def _from_wide(
     names = table.names
     ignored = {table.column(name, "ignore") for name in settings.ignore or ()}
     used = [column for column in used if column not in ignored]
-    coded = {str(word).casefold() for word in settings.missing or ()}
-    text = [
-        c
-        for c in used
-        if is_text(table, c) and not coded & set(map(str.casefold, table.labels(c, False)))
-    ]
+    text = [column for column in used if is_text(table, column, settings.missing or ())]
     if text and len(text) < len(used):
         shown = listed(names[column] if names else column + 1 for column in text)
         table.notes.append(f"left out {counted(len(text), 'column')} of text: {shown}")
@@ -155,23 +151,19 @@ def _from_wide(
         used.remove(column)
     if not used:
         raise InputError(f"{table.name}: the table has no column of readings")
-    labels = tuple(names[column] for column in used) if names else None
+    labels = tuple(plain_ids([names[column] for column in used])) if names else None
     check_distinct(labels or (), table.name, "column")
     if times is not None and (pair := _first_repeat(pd.Series(times))):
-        raise table.error(
-            pair[1],
-            f"the time {show(times[pair[1]])} is repeated from {table.place(pair[0]).rpartition(', ')[2]}"
-            + '; if each row is one reading, set layout = "long"' * (len(used) <= 2),
-        )
-    return Recording(
-        labels, times, _readings(table, settings, used), table.name, tuple(table.notes)
-    )
+        hint = '; if each row is one reading, set layout = "long"' if len(used) <= 2 else ""
+        raise _repeated(table, times, pair, hint)
+    values = _readings(table, settings, used)
+    return Recording(labels, times, values, table.name, tuple(table.notes))
 
 
 def _from_long(
     table: Table, settings: TableSettings, node: int, value: int, times: np.ndarray | None
 ) -> Recording:
-    column, found = pd.factorize(table.labels(node))
+    column, found = table.distinct_labels(node)
     if times is None:
         counts = np.bincount(column)
         if counts.min() != counts.max():
@@ -183,16 +175,14 @@ def _from_long(
     else:
         steps, row = np.unique(times, return_inverse=True)
         if pair := _first_repeat(pd.Series(row * len(found) + column)):
-            first = table.place(pair[0]).rpartition(", ")[2]
-            cause = f"the time {show(times[pair[1]])} is repeated from {first}"
-            raise table.error(pair[1], f"{cause} for node {found[column[pair[1]]]!r}")
+            raise _repeated(table, times, pair, f" for node {found[column[pair[1]]]!r}")
     check_cells(table.name, int(row.max()) + 1, len(found))
     values = np.full((row.max() + 1, len(found)), np.nan)
     values[row, column] = _readings(table, settings, [value])[:, 0]
     ignored = set(map(as_label, settings.ignore or ()))
     if unknown := ignored - set(found):
         raise InputError(f"{table.name}: ignore names no node: {listed(sorted(unknown))}")
-    order = [place for place in natural_order(found) if found[place] not in ignored]
+    order = [place for place in natural_order(found.tolist()) if found[place] not in ignored]
     if table.names:
         table.notes.append(f"a long table of {table.names[value]!r} by {table.names[node]!r}")
     return Recording(tuple(found[order]), steps, values[:, order], table.name, tuple(table.notes))
@@ -203,6 +193,11 @@ def _first_repeat(keys: pd.Series) -> tuple[int, int] | None:
         return None
     second = int(repeated.argmax())
     return int((keys == keys[second]).argmax()), second
+
+
+def _repeated(table: Table, times: np.ndarray, rows: tuple[int, int], more: str) -> InputError:
+    first, second = rows
+    return table.error(second, f"the time {show(times[second])} repeats {table.line(first)}{more}")
 
 
 def _in_time_order(recording: Recording, gaps: bool) -> Recording:

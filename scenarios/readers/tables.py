@@ -12,7 +12,14 @@ import pandas as pd
 
 from graphlms.network.errors import InputError
 from graphlms.scenarios.readers import delimited
-from graphlms.scenarios.readers.labels import as_label, cell_label, counted, keyword, listed
+from graphlms.scenarios.readers.labels import (
+    as_label,
+    cell_label,
+    counted,
+    keyword,
+    listed,
+    plain_ids,
+)
 from graphlms.scenarios.readers.text import check_cells, check_file, read_utf8, reading
 
 HEAD_ROWS = 60
@@ -44,7 +51,8 @@ class Table:
     @cached_property
     def head(self) -> list[list[str]]:
         """The first rows as labels, each up to its last cell that is not empty."""
-        rows = self.cells.head(HEAD_ROWS).to_numpy(dtype=object, na_value="").tolist()
+        rows = self.cells.head(HEAD_ROWS).to_numpy(dtype=object)
+        rows = np.where(pd.isna(rows), "", rows).tolist()
         return [_trimmed([cell_label(cell) for cell in row]) for row in rows]
 
     @cached_property
@@ -56,8 +64,11 @@ class Table:
     def error(self, row: int, cause: str, column: int | None = None) -> InputError:
         return InputError(f"{self.place(row, column)}: {cause}")
 
+    def line(self, row: int) -> str:
+        return f"{'line' if self.separator else 'row'} {self.cells.index[row]}"
+
     def place(self, row: int, column: int | None = None) -> str:
-        place = f"{self.name}, {'line' if self.separator else 'row'} {self.cells.index[row]}"
+        place = f"{self.name}, {self.line(row)}"
         if column is None:
             return place
         return f"{place}, column {repr(self.names[column]) if self.names else column + 1}"
@@ -96,9 +107,9 @@ class Table:
                 break
             width -= 1
         table = replace(self, cells=self.cells.iloc[:, :width], names=names and tuple(names))
-        if len(table.cells) > 1 and _TOTAL.fullmatch(keyword(last := table.cells.iat[-1, 0])):
-            if (table.cells == last).sum().sum() == 1:
-                raise table.error(-1, f"{last!r} looks like a row of totals; delete it")
+        last = table.cells.iat[-1, 0] if len(table.cells) > 1 else ""
+        if _TOTAL.fullmatch(keyword(last)) and (table.cells == last).sum().sum() == 1:
+            raise table.error(-1, f"{last!r} looks like a row of totals; delete it")
         return table
 
     def columns_like(self, keywords: Collection[str]) -> list[int]:
@@ -131,11 +142,21 @@ class Table:
             raise self.error(int(empty.argmax()), "the label is empty", column)
         return labels
 
+    def distinct_labels(self, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each row the place of its label among the distinct labels, and those."""
+        codes, spelled = pd.factorize(self.labels(column))
+        merged, labels = pd.factorize(np.array(plain_ids(spelled), dtype=object))
+        return merged[codes], labels
+
 
 def is_blank(cells: pd.Series) -> np.ndarray:
     if cells.dtype != "str":
         return cells.isna().to_numpy()
     return (cells.isna() | (cells.str.strip() == "")).to_numpy()
+
+
+def is_delimited(path: Path) -> bool:
+    return path.suffix.lower() not in (*WORKBOOKS, *PARQUET, *UNSUPPORTED)
 
 
 def read_table(path: Path, sheet: str | None = None, spaces: bool = True) -> Table:
@@ -159,7 +180,7 @@ def read_table(path: Path, sheet: str | None = None, spaces: bool = True) -> Tab
 
 def from_text(data: bytes, name: str, spaces: bool = True) -> Table:
     grid = delimited.split(data, name, spaces)
-    return _without_blank_rows(Table(name, grid.cells, None, grid.separator, grid.comment))
+    return without_blank_rows(Table(name, grid.cells, None, grid.separator, grid.comment))
 
 
 def from_frame(frame: pd.DataFrame, name: str) -> Table:
@@ -170,7 +191,9 @@ def from_frame(frame: pd.DataFrame, name: str) -> Table:
     columns = [column for _, column in frame.items()]
     if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
         names[:0] = [as_label(level or "") for level in frame.index.names]
-        columns[:0] = [column for _, column in frame.index.to_frame(allow_duplicates=True).items()]
+        columns[:0] = [
+            pd.Series(frame.index.get_level_values(n)) for n in range(frame.index.nlevels)
+        ]
     cells = pd.DataFrame({place: _typed(column).array for place, column in enumerate(columns)})
     cells.index += 1
     return Table(name, cells, tuple(names))
@@ -184,24 +207,32 @@ def _typed(column: pd.Series) -> pd.Series:
 
 
 def _read_workbook(path: Path, sheet: str | None) -> Table:
-    with reading(path, "an Excel workbook"), warnings.catch_warnings(action="ignore"):
-        with pd.ExcelFile(path, engine="openpyxl") as book:
-            filled = [
-                name for name in book.sheet_names if book.parse(name, nrows=HEAD_ROWS).shape[1]
-            ]
-            if not filled:
-                raise InputError(f"{path}: the workbook is empty")
-            if sheet not in filled and (sheet is not None or len(filled) > 1):
-                raise InputError(f"{path}: set sheet to one of {listed(filled)}")
-            cells = book.parse(sheet or filled[0], header=None, dtype=object, na_filter=False)
+    with (
+        reading(path, "an Excel workbook"),
+        warnings.catch_warnings(action="ignore"),
+        pd.ExcelFile(path, engine="openpyxl") as book,
+    ):
+        widths = {
+            name: book.parse(name, header=None, nrows=HEAD_ROWS).dropna(axis=1, how="all").shape[1]
+            for name in book.sheet_names
+        }
+        filled = [name for name, width in widths.items() if width]
+        if not filled:
+            raise InputError(f"{path}: the workbook is empty")
+        # A sheet of remarks has one column.
+        likely = [sheet] if sheet else [name for name in filled if widths[name] > 1] or filled
+        if len(likely) > 1 or likely[0] not in filled:
+            raise InputError(f"{path}: set sheet to one of {listed(filled)}")
+        cells = book.parse(likely[0], header=None, dtype=object, na_filter=False)
     cells = cells.fillna("").map(as_label).astype("str")
     cells = cells.loc[:, (cells != "").any().cummax()]  # the table need not start in column A
     cells.columns, cells.index = range(cells.shape[1]), cells.index + 1
     cells = cells[~cells[0].str.match(r"#+(\s|$)")]
-    return _without_blank_rows(Table(str(path), cells))
+    notes = [f"read the sheet {likely[0]!r}"] if len(filled) > 1 else []
+    return without_blank_rows(Table(str(path), cells, notes=notes))
 
 
-def _without_blank_rows(table: Table) -> Table:
+def without_blank_rows(table: Table) -> Table:
     blank = np.arange(len(table.cells))
     for column in range(table.width):
         if len(blank := blank[is_blank(table.cells[column].iloc[blank])]) == 0:

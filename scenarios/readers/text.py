@@ -4,16 +4,13 @@ import codecs
 import gzip
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from graphlms.network.errors import InputError
 
 MAX_BYTES = 2**30
 MAX_CELLS = 250_000_000
-
-# Short files fit many code pages, and a wrong guess would garble labels in silence.
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 @contextmanager
@@ -35,9 +32,8 @@ def check_bytes(name: object, size: int) -> None:
 
 def check_cells(name: object, rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS:
-        raise InputError(
-            f"{name}: {rows:,} rows by {columns:,} columns are over the limit of {MAX_CELLS:,} cells"
-        )
+        size = f"{rows:,} rows by {columns:,} columns"
+        raise InputError(f"{name}: {size} are over the limit of {MAX_CELLS:,} cells")
 
 
 def check_file(path: Path) -> None:
@@ -70,10 +66,15 @@ def read_utf8(path: Path) -> bytes:
         else:
             data = path.read_bytes()
     if not data.isascii() or b"\0" in data:
-        from charset_normalizer import from_bytes
-
-        match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
-        if match is None or "\0" in str(match):
-            raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
-        data = str(match).encode().removeprefix(codecs.BOM_UTF8)
+        data = _decoded(data, path).encode().removeprefix(codecs.BOM_UTF8)
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def _decoded(data: bytes, path: Path) -> str:
+    """By rule, not by likelihood: on a short file a detector may prefer cp1252 to valid UTF-8."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["utf-16"] if wide else ["utf-8", "cp1252"]:
+        with suppress(UnicodeError):
+            if "\0" not in (text := data.decode(encoding)):
+                return text
+    raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")

@@ -1,0 +1,55 @@
+"""How long a large recording takes to load, against `pandas.read_csv` on the same file."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from graphlms.scenarios.recordings import TableSettings, read_recording
+
+ROWS, COLUMNS, REPEATS = 100_000, 200, 3
+TARGET = 2.0
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def compare(path: Path, table: pd.DataFrame, sep: str, decimal: str) -> float:
+    text = table.to_csv(sep=sep)
+    path.write_text(text.replace(".", decimal))
+    np.testing.assert_array_equal(read_recording(path, TableSettings()).values, table.to_numpy())
+    timings = [
+        (
+            seconds(lambda: read_recording(path, TableSettings())),
+            seconds(lambda: pd.read_csv(path, sep=sep, decimal=decimal)),
+        )
+        for _ in range(REPEATS)
+    ]
+    ours, theirs = np.min(timings, axis=0)
+    print(
+        f"separator {sep!r}, decimal mark {decimal!r}, {path.stat().st_size / 1e6:.0f} MB: "
+        f"{ours:.2f} s against {theirs:.2f} s, {ours / theirs:.2f}x"
+    )
+    return float(ours / theirs)
+
+
+def main() -> int:
+    random = np.random.default_rng(0)
+    values = random.normal(280, 5, (ROWS, COLUMNS)).round(2)
+    values[random.random(values.shape) < 0.01] = np.nan
+    times = pd.date_range("2014-01-01", periods=ROWS, freq="min", name="time")
+    table = pd.DataFrame(values, times, [f"s{column}" for column in range(COLUMNS)])
+    print(f"{ROWS:,} rows by {COLUMNS} columns, best of {REPEATS}; target: at most {TARGET:g}x")
+    with tempfile.TemporaryDirectory() as folder:
+        ratios = [compare(Path(folder, "a.csv"), table, *marks) for marks in (",.", ";,")]
+    return int(max(ratios) > TARGET)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
