@@ -1,0 +1,96 @@
+"""The settings of one algorithm: an `[[algorithm]]` table."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from annotated_types import Ge, Gt, Le, Lt
+
+from graphlms.agents.settings import Count, Forgetting, NonNegative, Positive, Settings, Share
+
+Options = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoding(Settings):
+    """How one part of the message is sent. The default is float64, always, to every neighbour."""
+
+    format: str = "float64"
+    """`float64`, `float32`, `float16`, `bfloat16`, or your own codec as `file.py:Class`."""
+    bits: Annotated[int, Ge(1), Le(24)] | None = None
+    """Quantise each number to this many bits."""
+    differential: bool = False
+    """Send changes, with error feedback. Needs `bits`; key frames are sent in `format`."""
+    refresh: Count = 64
+    """Messages from one key frame to the next. Key frames repair what loss and restarts broke."""
+    entries: Count | None = None
+    """Send only this many entries at a time, in rotation."""
+    every: Count = 1
+    """Send on every n-th iteration."""
+    change: Positive | None = None
+    """Send only when the value has moved by this share of its norm since it was last sent."""
+    to: Literal["all", "random"] = "all"
+    """`random` sends to one neighbour, drawn anew each time."""
+    probe: Count | None = None
+    """Send to a neighbour that is not trusted only on every n-th occasion."""
+    options: Options = field(default_factory=dict)
+    """Keyword arguments for the `setup` of your own codec."""
+
+    def __post_init__(self) -> None:
+        if self.differential and self.bits is None:
+            raise ValueError("differential coding needs `bits`")
+        if self.differential and self.to == "random":
+            raise ValueError(
+                'differential coding cannot go with to = "random": '
+                "each neighbour would miss most of the changes"
+            )
+        if self.bits and not self.differential and self.format != "float64":
+            raise ValueError("give `bits` or `format`, not both")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Algorithm(Settings):
+    """One algorithm to run. All algorithms of a scenario see the same data and the same faults."""
+
+    name: str | None = None
+    """Its name in the results. Default: the name of the trust rule."""
+    adapt: str | None = None
+    """`plms`, `lms`, `nlms`, `newton`, `rls` or `file.py:Class`. Default: `plms` on synthetic
+    data, `nlms` on recorded data."""
+    step: Positive | None = None
+    """μ. Default: the adaptation rule's own."""
+    regularization: NonNegative = 0.01
+    """ε of equation (7a)."""
+    trust: str | None = None
+    """`auto`, `principal` (14), `distance` (12), `oracle`, `everyone`, `nobody` or
+    `file.py:Class`. Default: `auto`; `nobody` when reconstructing hidden stations."""
+    threshold: Positive | None = None
+    """α′ for `principal` (default 0.005) or α for `distance` (default 0.01)."""
+    inertia: Annotated[float, Gt(0), Le(1)] = 0.9
+    """τ of equation (13)."""
+    forgetting: Forgetting = 0.98
+    """ν of equation (15)."""
+    trust_level: Annotated[float, Ge(0), Lt(1)] = 0.5
+    """θ: a neighbour is trusted while its trust exceeds this."""
+    combine: str = "uniform"
+    """`uniform`, `metropolis`, `relative-variance`, `trimmed-mean`, `centralized` or
+    `file.py:Class`."""
+    trim: Share = 0.25
+    """For `trimmed-mean`: the share of the values that is dropped at each end."""
+    sequence: Literal["adapt-then-combine", "combine-then-adapt"] = "adapt-then-combine"
+    """Which of the two steps gives the node's estimate last."""
+    missing_signal: Literal["zero", "hold"] | None = None
+    """What stands in for a shifted signal that is not there in time. Default: `zero`; `hold` for
+    recorded data that is not differenced."""
+    missing_estimate: Literal["skip", "hold"] = "skip"
+    """Leave a silent neighbour out, or go on using its last estimate for up to 50 iterations."""
+    late_estimate: Literal["use", "drop"] = "use"
+    """What to do with an estimate from an earlier iteration."""
+    screen: NonNegative = 10.0
+    """Under faults that alter values, reject a message this many times larger than anything
+    usual on its link. 0 rejects only what is not finite."""
+    signals: Encoding = field(default_factory=Encoding)
+    """How shifted signals are sent."""
+    estimates: Encoding = field(default_factory=Encoding)
+    """How estimates are sent."""
+    options: dict[Literal["adapt", "trust", "combine"], Options] = field(default_factory=dict)
+    """Keyword arguments for the `setup` of a rule, such as `options.trust.limit = 3`."""
