@@ -7,3 +7,14 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """The input was accepted, but the run could not finish."""
+
+
+class DivergenceError(RunError):
+    """An algorithm's error passed every sensible bound. `algorithm` and `node` are positions."""
+
+    def __init__(self, iteration: int, algorithm: int, node: int, message: str = "") -> None:
+        super().__init__(iteration, algorithm, node, message)
+        self.iteration, self.algorithm, self.node, self.message = self.args
+
+    def __str__(self) -> str:
+        return self.message

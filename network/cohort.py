@@ -1,0 +1,194 @@
+"""The nodes of one site with all that surrounds them, and their two halves of a round."""
+
+from functools import cache
+
+import numpy as np
+
+from graphlms.agents.agent import Agent
+from graphlms.agents.algorithm import Algorithm, Encoding
+from graphlms.agents.channel import Channel
+from graphlms.agents.memory import Array, Memory
+from graphlms.agents.node import Node
+from graphlms.agents.shift import ShiftRegister
+from graphlms.network import draws
+from graphlms.network.board import Board
+from graphlms.network.conduit import Conduit, EventfulConduit
+from graphlms.network.experiment import Recorded
+from graphlms.network.faults.base import Changing
+from graphlms.network.faults.plan import FaultPlan
+from graphlms.network.ledger import Ledger, columns_in_use
+from graphlms.network.log import Log
+from graphlms.network.scores import DeviationScores, PredictionScores, Scores
+from graphlms.network.site import Site
+from graphlms.network.world import RecordedWorld, SyntheticWorld
+
+
+class Cohort:
+    def __init__(self, site: Site) -> None:
+        self.site, self.experiment = site, site.experiment
+        self.faults = FaultPlan(site)
+        self._is_calm = all(isinstance(fault, Changing) for fault in self.faults.active)
+        self.node = self._node(Memory(site.lanes))
+        self._registers: list[tuple[object, ShiftRegister]] = []
+        self._conduits: dict[Channel, list[Conduit]] = {}
+        self.agents = [self._agent(settings) for settings in self.experiment.algorithms]
+        self._node_registers = [register for _, register in self._registers]
+        self.registers = list(self._node_registers)
+
+        self.world: SyntheticWorld | RecordedWorld
+        self.scores: Scores
+        if isinstance(data := self.experiment.data, Recorded):
+            self.world = RecordedWorld(site)
+            self.scores = PredictionScores(site, self.agents, self.faults, self.world)
+        else:
+            register = self._true_register()
+            self.world = SyntheticWorld(site, data, self.faults.of(Changing), register)
+            self.scores = DeviationScores(site, self.agents, self.faults, self.world)
+
+        columns = columns_in_use(self.faults)
+        self.ledgers = [
+            Ledger(
+                site, [c for channel in agent.channels for c in self._conduits[channel]], columns
+            )
+            for agent in self.agents
+        ]
+        self.conduits = [conduit for group in self._conduits.values() for conduit in group]
+        self.node.memory.seal()
+        site.memory.seal()
+
+    def attach(self, board: Board) -> None:
+        node_row = link_row = 0
+        for conduit in self.conduits:
+            conduit.attach(board, node_row, link_row)
+            node_row, link_row = node_row + conduit.node_rows, link_row + conduit.link_rows
+
+    def plan(self, span: range) -> None:
+        """Draw all of the span that does not depend on the nodes."""
+        self._span, self._fates = span, self.faults.plan(span)
+        self.world.plan(span)
+        self.scores.plan(span)
+        for conduit in self.conduits:
+            conduit.plan(span, self._fates)
+
+    def speak(self, iteration: int) -> None:
+        """Sense, adapt and send."""
+        if self.faults.down is not None:
+            self._prepare_down(iteration)
+        x, y = self.world.sample(iteration)
+        for fault in self.faults.sensing:
+            if (faulty := fault.fired_at(iteration)) is not None:
+                readings = np.stack([x, y])
+                x, y = np.where(faulty, fault.sense(readings, iteration), readings)
+        for register in self._node_registers:
+            register.push(x)
+        self.scores.before_learning(iteration)
+        sampled = None
+        if isinstance(data := self.experiment.data, Recorded):
+            sampled = ~np.isnan(y) & (iteration < data.learn_until)
+        for agent in self.agents:
+            agent.adapt(iteration, y, sampled)
+        for conduit in self.conduits:
+            conduit.send(iteration)
+
+    def listen(self, iteration: int) -> None:
+        """Receive, shift and combine."""
+        for conduit in self.conduits:
+            conduit.receive(iteration)
+        for register in self.registers:
+            register.shift()
+        for agent in self.agents:
+            agent.combine(iteration)
+        if self.faults.down is not None and self._before_round is not None:
+            self._undo_round(iteration, self._before_round)
+        self.scores.after_combining(iteration)
+
+    def settle(self) -> Log:
+        """Sum the span up."""
+        site, span, fates = self.site, self._span, self._fates
+        sums = self.scores.settle()
+        sums |= {name: values[None] for name, values in self.scores.snapshot().items()}
+        tallies = {name: site.over_runs(counts) for name, counts in fates.counts.items()}
+        sums["traffic"] = np.stack([book.settle(span, fates, tallies) for book in self.ledgers], 1)
+        sums["fired"] = np.zeros((1, len(self.experiment.faults)))
+        for fault in self.faults.active:
+            sums["fired"][0, fault.index] = np.count_nonzero(fault.fired)
+        log = Log({name: values / site.copies for name, values in sums.items()})
+        log.divergence = self.scores.divergence()
+        if isinstance(self.scores, PredictionScores):
+            log.predictions.append((site.ids, self.scores.predictions))
+        trace = self.experiment.trace
+        if trace.start < span.stop and span.start < trace.stop:
+            log.trace = [
+                np.insert(ledger.trace(span, fates), 0, index, axis=1)
+                for index, ledger in enumerate(self.ledgers)
+            ]
+        return log
+
+    def _prepare_down(self, iteration: int) -> None:
+        """Lanes that are down compute along with the rest, and the round is then undone."""
+        assert self.faults.down is not None
+        if (blank := self.faults.restarting_blank(iteration)) is not None:
+            self.node.memory.wipe(blank)
+        is_any_down = self.faults.down[iteration - self._span.start].any()
+        self._before_round = self.node.memory.read() if is_any_down else None
+
+    def _undo_round(self, iteration: int, before: list[Array]) -> None:
+        assert self.faults.down is not None
+        down = self.faults.down[iteration - self._span.start]
+        self.node.memory.roll_back(down, before)
+        for register in self._node_registers:
+            if not register.hold:
+                register.regressor *= ~down  # on waking, the shifted signals are out of date
+
+    def _node(self, memory: Memory) -> Node:
+        site = self.site
+        source = cache(lambda purpose: site.draws(f"node {purpose}", site.ids, draws.uniform))
+        return Node(
+            order=self.experiment.order,
+            degree=site.degree,
+            lanes=site.lanes,
+            shift_row=site.in_lanes(site.by_link("shift")),
+            shift_diagonal=site.in_lanes(site.by_node("shift")),
+            power=site.in_lanes(site.by_node("power")),
+            neighbor_degrees=site.in_lanes(site.by_link("sender degree")),
+            memory=memory,
+            uniform=lambda purpose, iteration: source(purpose).at(iteration),
+            ask_oracle=lambda: self.scores.same_filter(),
+        )
+
+    def _agent(self, settings: Algorithm) -> Agent:
+        agent = Agent(self.node, settings, self.experiment.plugins, self._register(settings))
+        for channel in agent.channels:
+            if channel not in self._conduits:
+                self._conduits[channel] = [
+                    Conduit(self.site, channel, stream)
+                    if self._is_calm and stream.is_verbatim and stream.period == 1
+                    else EventfulConduit(self.site, channel, stream, self.faults, settings.screen)
+                    for stream in channel.streams
+                ]
+        return agent
+
+    def _register(self, settings: Algorithm) -> ShiftRegister:
+        """Algorithms that treat signals alike get the same regressors, so they share them."""
+        hold = settings.missing_signal == "hold"
+        treatment = (
+            settings if settings.signals.probe else (settings.signals, hold, settings.screen)
+        )
+        for known, register in self._registers:
+            if known == treatment:
+                return register
+        register = ShiftRegister(self.node, settings.signals, self.experiment.plugins, hold=hold)
+        self._registers.append((treatment, register))
+        return register
+
+    def _true_register(self) -> ShiftRegister:
+        """The world's own shifted signals, which travel beside the nodes' unless they are equal."""
+        for agent in self.agents:
+            if self._is_calm and agent.settings.signals == Encoding():
+                return agent.register
+        node = self._node(self.site.memory)
+        register = ShiftRegister(node, Encoding(), self.experiment.plugins, hold=False)
+        channel = register.channel
+        self._conduits[channel] = [Conduit(self.site, channel, s) for s in channel.streams]
+        self.registers.append(register)
+        return register

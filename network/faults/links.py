@@ -1,0 +1,175 @@
+"""Faults on links."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Ge, Gt, Le
+
+from graphlms.agents.formats import Field
+from graphlms.agents.memory import Array
+from graphlms.agents.settings import Label, Positive
+from graphlms.network import draws
+from graphlms.network.faults.base import (
+    Delaying,
+    Distorting,
+    Dropping,
+    Garbling,
+    LinkFault,
+    Repeating,
+)
+
+Rate = Annotated[float, Gt(0), Le(1)]
+Duration = Annotated[float, Ge(1)]
+Rounds = Annotated[int, Ge(0), Le(1000)]
+
+
+class _TwoStates(Dropping):
+    """Drops everything while a two-state Markov chain on the link is in its bad state."""
+
+    def setup(self) -> None:
+        self.bad = self.state(dtype=bool)
+
+    def walk(self, span: range, draw: Array, to_bad: float, to_good: float) -> Array:
+        states = np.empty(draw.shape, bool)
+        enters, stays = draw < to_bad, draw >= to_good
+        for step, iteration in enumerate(span):
+            if iteration == self.start:
+                self.bad = draw[step] < to_bad / (to_bad + to_good)  # the stationary share
+            else:
+                self.bad = self.bad & stays[step] | ~self.bad & enters[step]
+            states[step] = self.bad
+        return states
+
+
+@dataclass(kw_only=True)
+class Loss(_TwoStates):
+    """Loses messages, independently or in bursts."""
+
+    rate: Annotated[float, Ge(0), Le(1)]
+    """The share of transmissions that is lost. 0 is allowed, as a sweep's reference."""
+    burst: Duration | None = None
+    """Mean length of a run of losses, in rounds: a Gilbert–Elliott chain on each link."""
+
+    def check(self) -> None:
+        if self.burst and self.rate > self.burst / (self.burst + 1):
+            raise ValueError(
+                f"bursts of {self.burst:g} rounds cannot lose more than "
+                f"{self.burst / (self.burst + 1):.3g} of the messages"
+            )
+
+    def fires(self, span: range) -> Array:
+        if self.burst is None:
+            return self.uniform(span) < self.rate
+        to_bad = self.rate / (1 - self.rate) / self.burst
+        return self.walk(span, self.uniform(span), to_bad, 1 / self.burst)
+
+    def fires_again(self, span: range, name: str) -> Array:
+        return self.fired if self.burst else self.uniform(span, name) < self.rate
+
+
+@dataclass(kw_only=True)
+class Partition(Dropping):
+    """Cuts the links between `groups`, between `nodes` and the rest, or the listed `links`."""
+
+    groups: tuple[tuple[Label, ...], ...] | None = None
+    """Lists of labels; all other nodes form one more group. `one_way` cuts from earlier groups to
+    later ones."""
+
+    def check(self) -> None:
+        if sum(key is not None for key in (self.groups, self.nodes, self.links)) != 1:
+            raise ValueError("a partition needs one of `groups`, `nodes` and `links`")
+
+
+@dataclass(kw_only=True)
+class Flap(_TwoStates):
+    """Links come and go at random, both directions together."""
+
+    up: Duration = 100
+    """Mean rounds that a link stays."""
+    down: Duration = 20
+    """Mean rounds that it is gone."""
+
+    def setup(self) -> None:
+        super().setup()
+        edges = np.minimum(self.site.by_link("sender"), self.site.ids) << 32
+        edges |= np.maximum(self.site.by_link("sender"), self.site.ids)
+        self.by_edge = self.site.draws(self.purpose, edges, draws.uniform, dtype=np.float32)
+
+    def fires(self, span: range) -> Array:
+        return self.walk(span, self.by_edge[span], 1 / self.up, 1 / self.down)
+
+
+@dataclass(kw_only=True)
+class _Occasional(LinkFault):
+    rate: Rate = 1.0
+    """The share of messages that it hits."""
+
+    def fires(self, span: range) -> Array:
+        return super().fires(span) if self.rate == 1 else self.uniform(span) < self.rate
+
+
+@dataclass(kw_only=True)
+class Delay(_Occasional, Delaying):
+    """Holds messages up. With random delays they overtake each other."""
+
+    rounds: Rounds | tuple[Rounds, Rounds] = 1
+    """A fixed delay, or `[least, most]` for one drawn evenly from that range for each message."""
+
+    def check(self) -> None:
+        if self.longest == 0:
+            raise ValueError("it can never fire: the delay is 0 rounds")
+        if isinstance(self.rounds, tuple) and self.rounds[0] > self.rounds[1]:
+            raise ValueError("`rounds` is [least, most]")
+
+    @property
+    def longest(self) -> int:
+        return int(np.max(self.rounds))
+
+    def delays(self, span: range) -> Array:
+        if isinstance(self.rounds, int):
+            return np.full(1, self.rounds, np.int16)
+        least, most = self.rounds
+        return least + (self.uniform(span, "rounds") * (most - least + 1)).astype(np.int16)
+
+
+@dataclass(kw_only=True)
+class Duplicate(_Occasional, Repeating):
+    """Delivers messages twice. The receiver pays for the copy and discards it."""
+
+    rate: Rate = 0.1
+    """The share of messages that it hits."""
+
+
+@dataclass(kw_only=True)
+class Noise(_Occasional, Distorting):
+    """Adds Gaussian noise to every number received."""
+
+    std: Positive = 0.01
+    """Its standard deviation."""
+
+    def distort(self, values: Array, kind: str, iteration: int) -> Array:
+        return values + self.std * self.normal(iteration, kind, values.shape[1:2]).swapaxes(0, 1)
+
+
+@dataclass(kw_only=True)
+class Corrupt(_Occasional, Garbling):
+    """Flips one bit, any bit alike, in each part of a message as it is encoded."""
+
+    rate: Rate = 0.01
+    """The share of messages that it hits."""
+
+    def garble(self, codes: Array, layout: list[tuple[Field, slice]], iteration: int) -> Array:
+        draw = self.uniform(range(iteration, iteration + 1), "bit")[0]
+        link, lane = np.nonzero(self.fired[iteration - self.span.start])
+        total = sum(field.entries * field.bits for field, _ in layout)
+        position = (draw[link, lane].astype(float) * total).astype(int)
+        garbled = codes.copy()
+        for field, rows in layout:
+            entry, bit = np.divmod(position, field.bits)
+            here = (entry >= 0) & (entry < field.entries)
+            at = (link[here], rows.start + entry[here], lane[here])
+            bits = field.to_bits(garbled[at])
+            garbled[at] = field.from_bits(bits ^ 1 << bit[here].astype(bits.dtype))
+            position = position - field.entries * field.bits
+        return garbled

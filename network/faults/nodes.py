@@ -1,0 +1,110 @@
+"""Faults at nodes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from graphlms.agents.memory import Array
+from graphlms.agents.settings import Count, Positive
+from graphlms.network.faults.base import Downing, Forging, Sensing
+from graphlms.network.faults.links import Rate
+
+
+@dataclass(kw_only=True)
+class Crash(Downing):
+    """The nodes die at `start` and, if there is a `stop`, restart then."""
+
+    state_after: Literal["lost", "kept"] = "lost"
+    """Whether a node restarts from zero or from its state at the crash."""
+
+    def check(self) -> None:
+        if self.nodes is None:
+            raise ValueError("a crash needs `nodes`")
+
+
+@dataclass(kw_only=True)
+class Sleep(Downing):
+    """The nodes neither sense, send nor listen for part of the time, and keep their state."""
+
+    rate: Rate = 0.5
+    """The share of the time asleep."""
+    period: Count | None = None
+    """A duty cycle of this many rounds, each node with its own phase. Default: each round at
+    random."""
+
+    def check(self) -> None:
+        if self.period and round(self.rate * self.period) == 0:
+            raise ValueError("it can never fire: rate × period is less than one round")
+
+    def setup(self) -> None:
+        if self.period:
+            self.phase = (self.uniform(range(1), "phase")[0] * self.period).astype(int)
+
+    def fires(self, span: range) -> Array:
+        if self.period is None:
+            return self.uniform(span) < self.rate
+        clock = np.arange(span.start, span.stop)[:, None] + self.phase
+        return clock % self.period < round(self.rate * self.period)
+
+
+@dataclass(kw_only=True)
+class Sensor(Sensing):
+    """A stuck or noisy sensor. The world goes on from the true values."""
+
+    mode: Literal["stuck", "noisy"] = "stuck"
+    """`stuck` repeats the reading at `start`, or `value`; `noisy` adds Gaussian noise."""
+    reading: Literal["output", "input", "both"] = "output"
+    """Whether y, x or both are affected."""
+    value: float | None = None
+    """For `stuck`."""
+    std: Positive = 1.0
+    """For `noisy`."""
+
+    def setup(self) -> None:
+        self.stuck_at = self.state(2, fill=np.nan if self.value is None else self.value)
+        self.affected = np.array([[self.reading != "output"], [self.reading != "input"]])
+
+    def sense(self, readings: Array, iteration: int) -> Array:
+        if self.mode == "noisy":
+            faulty = readings + self.std * self.normal(iteration, shape=(2,))
+        else:
+            faulty = self.stuck_at = np.where(np.isnan(self.stuck_at), readings, self.stuck_at)
+        return np.where(self.affected, faulty, readings)
+
+
+@dataclass(kw_only=True)
+class Byzantine(Forging):
+    """The nodes learn as usual, but lie in what they send."""
+
+    attack: Literal["noise", "constant", "flip", "drift"] = "noise"
+    """`noise` adds Gaussian noise of deviation `size`; `constant` sends `size` in every entry;
+    `flip` sends −`size` times the truth; `drift` adds an offset that creeps up to `size`."""
+    size: float | None = None
+    """Default: 1, but 0.02 for `drift`, which stays under the trust threshold."""
+    ramp: Count = 500
+    """For `drift`: rounds until the offset is full."""
+    forges: tuple[Literal["estimates", "signals", "other"], ...] = ("estimates",)
+    """The parts of the message that are forged. `other` is what else a rule sends."""
+
+    def check(self) -> None:
+        if self.nodes is None:
+            raise ValueError("an attack needs `nodes`")
+        if not self.forges:
+            raise ValueError("it can never fire: `forges` is empty")
+        if self.size is None:
+            self.size = 0.02 if self.attack == "drift" else 1.0
+
+    def forge(self, values: Array, kind: str, iteration: int) -> Array:
+        assert self.size is not None
+        if kind not in self.forges:
+            return values
+        match self.attack:
+            case "noise":
+                return values + self.size * self.normal(iteration, kind, values.shape[:1])
+            case "constant":
+                return np.full_like(values, self.size)
+            case "flip":
+                return -self.size * values
+            case "drift":
+                return values + self.size * min(1, (iteration - self.start + 1) / self.ramp)

@@ -1,0 +1,177 @@
+"""Direct connections between neighbouring hosts, which carry one frame each way per round.
+
+A frame is raw float64 of a size that both ends know, so there is nothing to parse or unpickle.
+"""
+
+import hmac
+import select
+import socket
+import struct
+import time
+from contextlib import suppress
+
+from graphlms.agents.memory import Array
+
+Address = tuple[str, int]
+
+_GREETING = struct.Struct("!I32s")
+_CONNECT_SECONDS = 10
+
+
+class PeerError(Exception):
+    """A neighbouring host is `gone`, `silent` past the deadline, or `unreachable`."""
+
+    def __init__(self, peer: int, state: str, details: str = "") -> None:
+        super().__init__(peer, state, details)
+        self.peer, self.state, self.details = peer, state, details
+
+
+class Mesh:
+    def __init__(self, host: int, ip: str, ports: range | None, deadline: float) -> None:
+        self._host, self._deadline = host, deadline
+        self._listener = _listen(ip, ports or range(1))
+        self.address: Address = self._listener.getsockname()[:2]
+        self._sockets: dict[int, socket.socket] = {}
+        self._links: list[tuple[int, socket.socket, memoryview, memoryview]] = []
+        self.bytes_per_round = 0
+
+    def connect(
+        self,
+        addresses: dict[int, Address],
+        secret: bytes,
+        outgoing: dict[int, Array],
+        incoming: dict[int, Array],
+    ) -> None:
+        """Call the peers with higher numbers, admit those with lower ones, and stop listening."""
+        for peer in sorted(peer for peer in outgoing if peer > self._host):
+            try:
+                call = self._sockets[peer] = socket.create_connection(
+                    addresses[peer], _CONNECT_SECONDS
+                )
+                call.sendall(_greeting(secret, self._host, peer))
+            except OSError as error:
+                where = "{}:{}".format(*addresses[peer])
+                raise PeerError(peer, "unreachable", f"{where}: {error}") from error
+        self._admit({peer for peer in outgoing if peer < self._host}, secret)
+        self._listener.close()
+
+        # The kernel keeps the deadline. Python's own time-outs cost a poll before every call.
+        limit = struct.pack("ll", int(self._deadline), int(self._deadline % 1 * 1e6))
+        for peer, connection in sorted(self._sockets.items()):
+            connection.settimeout(None)
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, limit)
+            frames = (outgoing[peer].data.cast("B"), incoming[peer].data.cast("B"))
+            self._links.append((peer, connection, *frames))
+        self.bytes_per_round = sum(frame.nbytes for frame in outgoing.values())
+
+    def exchange(self) -> None:
+        """Send this round's frames, and return when every peer's frame is in."""
+        unsent = {}
+        try:
+            for peer, connection, frame, _ in self._links:  # noqa: B007 - `peer` names a failure
+                try:
+                    sent = connection.send(frame, socket.MSG_DONTWAIT)
+                except BlockingIOError:
+                    sent = 0
+                if sent < len(frame):
+                    unsent[connection] = frame[sent:]
+            if unsent:
+                return self._exchange_slowly(unsent)
+            for peer, connection, _, space in self._links:
+                received = connection.recv_into(space, 0, socket.MSG_WAITALL)
+                while received < len(space):
+                    received += self._some(peer, connection.recv_into(space[received:]))
+        except OSError as error:
+            state = "silent" if isinstance(error, BlockingIOError) else "gone"
+            raise PeerError(peer, state) from error
+        return None
+
+    def _exchange_slowly(self, unsent: dict[socket.socket, memoryview]) -> None:
+        """Frames have outgrown the buffers. Reading while writing is what rules out deadlock."""
+        unfilled = {connection: space for _, connection, _, space in self._links}
+        peers = {connection.fileno(): (peer, connection) for peer, connection, _, _ in self._links}
+        while unsent or unfilled:
+            poll = select.poll()
+            for connection in unsent.keys() | unfilled.keys():
+                wanted = select.POLLOUT * (connection in unsent)
+                poll.register(connection, wanted | select.POLLIN * (connection in unfilled))
+            ready = poll.poll(self._deadline * 1000)
+            if not ready:
+                raise PeerError(peers[next(iter(unfilled or unsent)).fileno()][0], "silent")
+            for descriptor, _ in ready:
+                peer, connection = peers[descriptor]
+                for rest, move in ((unsent, socket.socket.send), (unfilled, _receive)):
+                    if connection in rest:
+                        try:
+                            count = move(connection, rest[connection], socket.MSG_DONTWAIT)
+                        except BlockingIOError:
+                            continue
+                        except OSError as error:
+                            raise PeerError(peer, "gone") from error
+                        rest[connection] = rest[connection][self._some(peer, count) :]
+                        if not rest[connection]:
+                            del rest[connection]
+
+    @staticmethod
+    def _some(peer: int, count: int) -> int:
+        if not count:
+            raise PeerError(peer, "gone")
+        return count
+
+    def _admit(self, expected: set[int], secret: bytes) -> None:
+        """Greetings are read as they come, so a stranger who stays silent holds nobody up."""
+        callers: dict[int, tuple[socket.socket, bytes]] = {}
+        poll, end = select.poll(), time.monotonic() + self._deadline
+        poll.register(self._listener, select.POLLIN)
+        try:
+            while expected:
+                if time.monotonic() > end:
+                    raise PeerError(min(expected), "silent")
+                for descriptor, _ in poll.poll(1000):
+                    if descriptor == self._listener.fileno():
+                        caller = self._listener.accept()[0]
+                        callers[caller.fileno()] = (caller, b"")
+                        poll.register(caller, select.POLLIN)
+                        continue
+                    caller, said = callers.pop(descriptor)
+                    more = b""
+                    with suppress(OSError):
+                        more = caller.recv(_GREETING.size - len(said))
+                    said += more
+                    if more and len(said) < _GREETING.size:
+                        callers[descriptor] = (caller, said)
+                        continue
+                    poll.unregister(descriptor)
+                    peer = int.from_bytes(said[:4])
+                    if peer in expected and hmac.compare_digest(
+                        said, _greeting(secret, peer, self._host)
+                    ):
+                        expected.remove(peer)
+                        self._sockets[peer] = caller
+                    else:
+                        caller.close()
+        finally:
+            for caller, _ in callers.values():
+                caller.close()
+
+    def close(self) -> None:
+        """Peers that wait for a frame notice at once, and close in their turn."""
+        for connection in (self._listener, *self._sockets.values()):
+            connection.close()
+
+
+def _receive(connection: socket.socket, space: memoryview, flags: int) -> int:
+    return connection.recv_into(space, 0, flags)
+
+
+def _greeting(secret: bytes, caller: int, called: int) -> bytes:
+    return _GREETING.pack(caller, hmac.digest(secret, f"{caller} {called}".encode(), "sha256"))
+
+
+def _listen(ip: str, ports: range) -> socket.socket:
+    family = socket.AF_INET6 if ":" in ip else socket.AF_INET
+    for port in ports:
+        with suppress(OSError):
+            return socket.create_server((ip, port), family=family, backlog=4096)
+    raise OSError(f"no free port on {ip} from {ports.start} to {ports.stop - 1}")
