@@ -1,1 +1,36 @@
 """Decentralized learning over graphs, emulated with one Ray actor per node."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from graphlms.analysis.result import Result, load
+    from graphlms.emulator import Emulator, run
+    from graphlms.learning import GRASCale
+    from graphlms.network.errors import InputError, RunError
+    from graphlms.scenarios.scenario import Scenario
+
+__version__ = "0.1.0"
+__all__ = ["Emulator", "GRASCale", "InputError", "Result", "RunError", "Scenario", "load", "run"]
+
+# Every actor imports this module, so it loads nothing until a name is asked for.
+_HOMES = {
+    "Emulator": "emulator",
+    "GRASCale": "learning",
+    "InputError": "network.errors",
+    "Result": "analysis.result",
+    "RunError": "network.errors",
+    "Scenario": "scenarios.scenario",
+    "load": "analysis.result",
+    "run": "emulator",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'graphlms' has no attribute {name!r}")
+    return getattr(import_module(f"graphlms.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from graphlms.cli import main
+
+main()

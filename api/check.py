@@ -1,0 +1,72 @@
+"""`graphlms check`: what a scenario would take, without running it."""
+
+import os
+
+from graphlms.analysis.stability import stable_step
+from graphlms.analysis.units import amount, number, size
+from graphlms.scenarios import sizing
+from graphlms.scenarios.rules import CENTRALIZED
+from graphlms.scenarios.scenario import Scenario
+from graphlms.scenarios.setup import Setup, prepare
+from graphlms.scenarios.sweep import cells
+from graphlms.terminal import console, print_table
+
+
+def print_check(scenario: Scenario) -> None:
+    """A sweep is checked in every cell, and described by the one that needs most memory."""
+    count, most, largest = 0, -1.0, None
+    for _, cell in cells(scenario):
+        setup = prepare(cell)
+        with cell.blamed():
+            needed = sizing.Sizing(setup.job).memory()
+        count += 1
+        if needed > most:
+            most, largest = needed, setup
+    assert largest
+    screen, experiment, graph = console(), largest.job.experiment, largest.graph
+    if scenario.settings.sweep:
+        screen.print(f"A sweep of {count:,} cells. The largest is {largest.scenario.origin}.")
+    for line in largest.notes:
+        screen.print(line)
+    screen.print(
+        f"{graph.nodes:,} nodes, {graph.links:,} links, order {experiment.order}, "
+        f"{experiment.iterations:,} iterations, {experiment.runs:,} runs, "
+        f"{len(experiment.faults)} faults"
+    )
+    _print_algorithms(largest)
+    memory, cores = sizing.available_memory(), os.cpu_count() or 1
+    with scenario.blamed():
+        hosts = sizing.hosts_that_fit(graph.nodes, most, None, memory, cores)
+    screen.print(
+        f"Memory: about {size(most)} inline, and "
+        f"{size(most + sizing.RAY_BYTES + hosts * sizing.ACTOR_BYTES)} with {hosts:,} actors, "
+        f"of {size(memory)} free."
+    )
+
+
+def _print_algorithms(setup: Setup) -> None:
+    rows, warnings = [], []
+    for algorithm, traffic in zip(
+        setup.settings.algorithm, sizing.Sizing(setup.job).traffic(), strict=True
+    ):
+        limit, step = stable_step(setup, algorithm), algorithm.step or 0
+        bound = "" if traffic.is_exact else "≤ "
+        sends = [bound + amount(traffic.messages), bound + amount(traffic.payload_bytes)]
+        stable = "–" if limit is None else f"0 to {number(limit, '.3g')}"
+        rows.append(
+            [
+                algorithm.name,
+                f"{step:g}",
+                stable,
+                *(["–"] * 2 if algorithm.combine == CENTRALIZED else sends),
+            ]
+        )
+        if limit is not None and step >= limit:
+            warnings.append(f"Warning: {algorithm.name!r} may diverge with a step of {step:g}.")
+    print_table(
+        ["algorithm", "step", "stable steps", "messages a run", "payload bytes a run"], rows
+    )
+    if setup.settings.links.retries:
+        warnings.append("Resends and acknowledgements come on top.")
+    for line in warnings:
+        console().print(line)

@@ -1,0 +1,133 @@
+"""The command line. Each verb imports what it needs, so that `--help` and `list` are quick."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graphlms.network.errors import InputError, RunError
+
+app = typer.Typer(
+    help="Decentralized learning over graphs, with one Ray actor per node.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Source = Annotated[
+    str, typer.Argument(metavar="SCENARIO", help="A TOML file, or a name from `graphlms list`.")
+]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A new folder. Default: one under results/.")
+]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a key, such as graph.nodes=12."),
+]
+
+
+@app.command()
+def run(
+    scenario: Source,
+    out: Out = None,
+    actors: Annotated[
+        int | None, typer.Option(metavar="K", help="Pack the nodes into K actors.")
+    ] = None,
+    inline: Annotated[bool, typer.Option("--inline", help="Run here, without Ray.")] = False,
+    address: Annotated[
+        str | None, typer.Option(metavar="ADDR", help="Join a Ray cluster: HOST:PORT or auto.")
+    ] = None,
+    assignments: Assignments = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with a stopped run.")] = False,
+) -> None:
+    """Run a scenario, and write its results and report."""
+    from graphlms.emulator import Emulator
+    from graphlms.scenarios.scenario import parse_assignment
+    from graphlms.terminal import TerminalProgress, print_result
+
+    changes = dict(map(parse_assignment, assignments or []))
+    with (
+        TerminalProgress() as progress,
+        Emulator(actors=actors, inline=inline, address=address, progress=progress) as emulator,
+    ):
+        result = emulator.run(scenario, out=out or True, resume=resume, set=changes)
+    print_result(result)
+
+
+@app.command()
+def check(scenario: Source, assignments: Assignments = None) -> None:
+    """Validate a scenario, and print its size, traffic, memory and stable steps."""
+    from graphlms.check import print_check
+    from graphlms.scenarios.scenario import Scenario, parse_assignment
+
+    print_check(Scenario(scenario).set(dict(map(parse_assignment, assignments or []))))
+
+
+@app.command("list")
+def list_bundled() -> None:
+    """List the bundled scenarios."""
+    from graphlms.scenarios.bundle import bundled, description
+
+    for name, path in bundled().items():
+        print(f"{name:<15}{description(path)}")
+
+
+@app.command()
+def init(
+    name: Annotated[str, typer.Argument(help="A bundled scenario, or a name for a new one.")],
+) -> None:
+    """Write NAME.toml to edit: that bundled scenario, or else a copy of quickstart."""
+    from graphlms.scenarios.bundle import bundled
+
+    path = Path(name if name.endswith(".toml") else f"{name}.toml")
+    template = bundled().get(path.stem, bundled()["quickstart"])
+    try:
+        with path.open("xb") as file:
+            file.write(template.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: not written: {error.strerror}") from None
+    print(f"Wrote {path}. Run it with: graphlms run {path}")
+
+
+@app.command()
+def report(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results folders.")],
+    out: Out = None,
+) -> None:
+    """Draw a folder's report again, or compare several folders."""
+    from graphlms.analysis.report import report_on
+
+    print(f"Report: {report_on(folders, out)}")
+
+
+def main() -> None:
+    """Exit status: 0 done, 2 bad input, 1 the run failed or was stopped."""
+    signal.signal(signal.SIGTERM, _stop)
+    signal.signal(signal.SIGINT, _stop)
+    try:
+        app()
+    except InputError as error:
+        _fail(error, 2)
+    except (RunError, OSError, MemoryError) as error:
+        _fail(error, 1)
+    except _Stopped as stop:
+        _fail(f"interrupted by {stop}", 1)
+
+
+def _stop(number: int, frame: object) -> None:
+    """Unwind once. A second signal must not cut the clean-up short."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    raise _Stopped(signal.Signals(number).name)
+
+
+class _Stopped(BaseException):
+    pass
+
+
+def _fail(problem: object, status: int) -> None:
+    print(f"error: {problem}", file=sys.stderr)
+    sys.exit(status)

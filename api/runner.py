@@ -1,0 +1,172 @@
+"""From a prepared scenario to measurements: choosing hosts, and the jobs that a scenario takes."""
+
+import atexit
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from graphlms.agents.algorithm import Algorithm
+from graphlms.analysis import impact, theory
+from graphlms.analysis.stability import stable_step
+from graphlms.analysis.summary import Twins
+from graphlms.analysis.track import Track
+from graphlms.network.cluster import is_cluster_at_hand
+from graphlms.network.crew import Crew
+from graphlms.network.errors import DivergenceError, InputError
+from graphlms.network.faults import Changing
+from graphlms.network.job import Job, Outcome
+from graphlms.network.progress import Progress
+from graphlms.network.ray_crew import RayCrew
+from graphlms.network.supervisor import Supervisor
+from graphlms.scenarios import sizing
+from graphlms.scenarios.rules import CENTRALIZED
+from graphlms.scenarios.setup import Setup
+
+
+class Runner:
+    def __init__(
+        self, actors: int | None, inline: bool, address: str | None, progress: Progress
+    ) -> None:
+        if inline and (actors is not None or address):
+            raise InputError("an inline run has no actors and no address")
+        if actors is not None and actors < 1:
+            raise InputError(f"actors: should be at least 1, not {actors}")
+        self.actors, self.inline, self.address, self.progress = actors, inline, address, progress
+        self._crew: Crew | None = None
+        self._memory = 0.0
+        """What was free before any actor of ours started."""
+
+    def close(self) -> None:
+        crew, self._crew = self._crew, None
+        atexit.unregister(self.close)
+        if crew:
+            crew.close()
+
+    def check(self, setup: Setup) -> None:
+        """Refuse what cannot fit, before Ray starts. A cluster's memory is known only later."""
+        with setup.scenario.blamed():
+            needed = sizing.Sizing(setup.job).memory()
+            if self.inline:
+                sizing.check_fits(needed, sizing.available_memory())
+            elif not is_cluster_at_hand(self.address):
+                memory = self._memory if self._crew else sizing.available_memory()
+                sizing.hosts_that_fit(setup.graph.nodes, needed, self.actors, memory, 1)
+
+    def measure(self, setup: Setup, store: Path | None) -> tuple[list[Track], dict[str, Any]]:
+        """A track per algorithm, in the scenario's order, and the emulator's own figures."""
+        began = time.perf_counter()
+        crew = self._started()
+        waited = time.perf_counter() - began
+        tracks: dict[str, Track] = {}
+        outcomes = []
+        for job in _jobs(setup):
+            is_pooled = job.experiment.pooled
+            hosts = 1 if is_pooled else self._hosts(setup, crew)
+            outcomes.append(self._outcome(setup, job, hosts, None if is_pooled else store))
+            tracks |= {track.name: track for track in _tracks(job, outcomes[-1])}
+        for algorithm in setup.settings.algorithm:
+            track = tracks[str(algorithm.name)]
+            track.theory, track.theory_note = theory.predict(setup, algorithm)
+        runtime = outcomes[0].runtime
+        runtime["startup_s"] += waited
+        return [tracks[str(algorithm.name)] for algorithm in setup.settings.algorithm], runtime
+
+    def twins(self, setup: Setup) -> Twins:
+        """Error curves without each fault. Placement changes no bit, so these run packed."""
+        jobs = [job for job in _jobs(setup) if not job.experiment.pooled]
+        crew = self._started()
+        twins: Twins = {}
+        groups = impact.twins(len(setup.settings.fault)) if jobs else []
+        for done, muted in enumerate(groups):
+            self.progress.update("Measuring the faults", done, len(groups))
+            job = replace(jobs[0], experiment=replace(jobs[0].experiment, muted=muted))
+            hosts = max(1, min(crew.cores(), crew.running(), setup.graph.nodes // 8))
+            try:
+                outcome = Supervisor(crew, job, hosts, Progress()).run()
+            except DivergenceError:
+                continue  # it was the fault that kept the run stable, so there is no gap to give
+            for index in muted:
+                twins[index] = {track.name: track.curve for track in _tracks(job, outcome)}
+        if groups:
+            self.progress.update("Measuring the faults", len(groups), len(groups))
+        return twins
+
+    def _started(self) -> Crew:
+        if self._crew is None:
+            self._memory = sizing.available_memory()
+            self._crew = Crew() if self.inline else RayCrew(self.address)
+            atexit.register(self.close)
+        return self._crew
+
+    def _hosts(self, setup: Setup, crew: Crew) -> int:
+        if not isinstance(crew, RayCrew):
+            return 1
+        machines, nodes = crew.machines(), setup.graph.nodes
+        memory = sum(machine.memory for machine in machines) if len(machines) > 1 else self._memory
+        with setup.scenario.blamed():
+            needed = sizing.Sizing(setup.job).memory()
+            hosts = sizing.hosts_that_fit(nodes, needed, self.actors, memory, crew.cores())
+        if self.actors is None and hosts < nodes:
+            self.progress.note(
+                f"{nodes:,} actors would not fit in {memory / 1e9:.0f} GB of memory, "
+                f"so the nodes are packed into {hosts}."
+            )
+        return hosts
+
+    def _outcome(self, setup: Setup, job: Job, hosts: int, store: Path | None) -> Outcome:
+        try:
+            return Supervisor(self._started(), job, hosts, self.progress, store).run()
+        except DivergenceError as error:
+            algorithm = job.experiment.algorithms[error.algorithm]
+            error.message = (
+                f"algorithm {algorithm.name!r} diverged at {job.name_nodes([error.node])} "
+                f"in iteration {error.iteration}. {_advice(setup, algorithm)}"
+            )
+            raise
+
+
+def _jobs(setup: Setup) -> list[Job]:
+    """The algorithms that pass messages, and the centralised ones, which know only of changes in
+    the world."""
+    experiment = setup.job.experiment
+    central = [a for a in experiment.algorithms if a.combine == CENTRALIZED]
+    pooled = replace(
+        experiment,
+        algorithms=tuple(
+            Algorithm(
+                name=a.name,
+                adapt=a.adapt,
+                step=a.step,
+                regularization=a.regularization,
+                trust="nobody",
+                options={"adapt": a.options.get("adapt", {})},
+            )
+            for a in central
+        ),
+        muted=frozenset(
+            at for at, f in enumerate(experiment.faults) if not isinstance(f, Changing)
+        ),
+        pooled=True,
+    )
+    passing = replace(
+        experiment, algorithms=tuple(a for a in experiment.algorithms if a not in central)
+    )
+    return [replace(setup.job, experiment=part) for part in (passing, pooled) if part.algorithms]
+
+
+def _tracks(job: Job, outcome: Outcome) -> list[Track]:
+    algorithms = enumerate(job.experiment.algorithms)
+    return [Track(algorithm, job.experiment, outcome, at) for at, algorithm in algorithms]
+
+
+def _advice(setup: Setup, algorithm: Algorithm) -> str:
+    limit, step = stable_step(setup, algorithm), algorithm.step or 0
+    if limit is None:
+        return f"Its step is {step:g}; try a smaller one."
+    if step < limit:
+        return (
+            f"Its step of {step:g} is stable on clean messages (up to {limit:.2g}), so look to "
+            'the faults or the encoding, or try adapt = "nlms".'
+        )
+    return f"Its step is {step:g}; steps below {limit:.2g} are stable. Try step = {limit / 10:.1g}."
