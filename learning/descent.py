@@ -1,27 +1,24 @@
 """Block coordinate descent on the objective of Karaaslanli and Aviyente (ICML 2022):
 
-tr(ZᵀLᶜZ) + α₁ Σₛ [ tr(dg(Z·ₛ) XᵀLˢX) + α₂ (Z·ₛᵀ1) ‖Lˢ‖²_F ]
+tr(ZᵀLᶜZ) + α₁ Σₛ [ tr(dg(Z·ₛ) X Lˢ Xᵀ) + α₂ (Z·ₛᵀ1) ‖Lˢ‖²_F ]
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.cluster import KMeans
 
 from graphlms.learning.graphs import EXACT, SmoothGraph, smoothest_graph
 from graphlms.learning.laplacians import Array, node_distances, roughness, squared_norm
-from graphlms.learning.memberships import Cut, share_moved, without_empty
+from graphlms.learning.memberships import Cut, harden, share_moved, without_empty
 
-SHORT_ROUNDS = 6
-SHORT_STEPS = 2
+TRIAL_ROUNDS = 8
 STEPS_PER_ROUND = 8
 # Where the graphs cannot tell two clusters apart, the cut is least when they blur into one. So the
 # descent also ends once this many rounds have changed no label.
 QUIET_ROUNDS = 3
 # While the memberships still move, a graph this close to its optimum is as good as the optimum.
-ROUGH = 0.05
 CLOSE = 1e-3
 
 
@@ -72,6 +69,8 @@ class Descent:
         self.objective = objective
         self.memberships = memberships
         self.rounds = 0
+        self.settled = False
+        self._quiet_rounds = 0
         self._graphs = [graph] * memberships.shape[1]
 
     @property
@@ -93,47 +92,41 @@ class Descent:
 
     def round(self, steps: int, tolerance: float) -> float:
         """Update the graphs, then the memberships. Returns the share of membership that moved."""
-        self.rounds += 1
         self.update_graphs(tolerance)
         before = self.memberships
         costs = self.objective.costs(self.graphs)
         self.memberships = self.objective.cut.descend(before, costs, steps)
         return share_moved(before, self.memberships)
 
-    def converge(self, max_rounds: int, tolerance: float) -> bool:
-        """Go on until the memberships settle, and say whether they did. Empty clusters go."""
-        settled, quiet = False, 0
-        while not settled and self.rounds < max_rounds:
+    def advance(self, max_rounds: int, tolerance: float) -> None:
+        """Go on until the memberships settle, or there have been `max_rounds` in all."""
+        while not self.settled and self.rounds < max_rounds:
             labels = self.memberships.argmax(axis=1)
             moved = self.round(STEPS_PER_ROUND, CLOSE)
-            quiet = quiet + 1 if np.array_equal(labels, self.memberships.argmax(axis=1)) else 0
-            settled = moved <= tolerance or quiet == QUIET_ROUNDS
+            unchanged = np.array_equal(labels, self.memberships.argmax(axis=1))
+            self._quiet_rounds = self._quiet_rounds + 1 if unchanged else 0
+            self.settled = moved <= tolerance or self._quiet_rounds == QUIET_ROUNDS
+            self.rounds += 1
+
+    def finish(self) -> None:
+        """Drop the empty clusters, and make the others' graphs exact."""
         self.memberships, occupied = without_empty(self.memberships)
         self._graphs = [self._graphs[cluster] for cluster in occupied]
         self.update_graphs(EXACT)
-        return settled
 
 
-def consensus(
-    objective: Objective,
-    graph: SmoothGraph,
-    clusters: int,
-    runs: int,
-    random: np.random.RandomState,
-    tick: Callable[[], None],
-) -> Array:
-    """The clustering that several short runs from random memberships agree on.
+def best_descent(descents: Sequence[Descent], max_rounds: int, tolerance: float) -> Descent:
+    """Give each descent a trial, and take the best to its end."""
+    for descent in descents:
+        descent.advance(min(TRIAL_ROUNDS, max_rounds), tolerance)
+    best = min(descents, key=_rank)
+    best.advance(max_rounds, tolerance)
+    best.finish()
+    return best
 
-    The inner products of the runs' memberships, laid side by side, count how often two signals met
-    in a cluster. So k-means on them clusters that signals × signals matrix without forming it.
-    """
-    votes = []
-    for _ in range(runs):
-        start = random.dirichlet(np.ones(clusters), len(objective.signals))
-        run = Descent(objective, start, graph)
-        for _ in range(SHORT_ROUNDS):
-            run.round(SHORT_STEPS, ROUGH)
-            tick()
-        votes.append(run.memberships)
-    labels = KMeans(clusters, n_init=3, random_state=random).fit_predict(np.hstack(votes))
-    return np.eye(clusters)[labels]
+
+def _rank(descent: Descent) -> tuple[int, float]:
+    """Losing a cluster, or blurring two, is a cheap way to a small cut and must not win."""
+    clusters = harden(descent.memberships)
+    lost = int(np.count_nonzero(~clusters.any(axis=0)))
+    return lost, descent.objective.value(clusters, descent.graphs)

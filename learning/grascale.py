@@ -17,13 +17,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
 from graphlms.learning.affinity import Neighbors, checked_affinity
-from graphlms.learning.descent import SHORT_ROUNDS, Descent, Objective, consensus, signal_costs
+from graphlms.learning.descent import Descent, Objective, best_descent, signal_costs
 from graphlms.learning.edges import cluster_graph
 from graphlms.learning.graphs import SmoothGraph, graph_of_degree, smoothest_graph
 from graphlms.learning.laplacians import Array, embed, levelled, node_distances, varying_nodes
 from graphlms.learning.limits import check_size
 from graphlms.learning.memberships import Cut
 from graphlms.learning.mixture import Mixture, refine, refine_if_it_helps
+from graphlms.learning.start import starts
 
 # Graphs denser than one would draw tell clusters apart better, so the search has its own degree.
 SEARCH_DEGREE = 15
@@ -147,8 +148,8 @@ class GRASCale(ClusterMixin, BaseEstimator):
         if self._nodes.sum() < 2:
             raise ValueError("A graph needs at least two nodes (columns) that are not constant.")
 
-        short_rounds = self.n_init * SHORT_ROUNDS if self.n_clusters > 1 else 0
-        tick = _ticker(progress, total=short_rounds + 4)
+        short_runs = self.n_init if self.n_clusters > 1 else 0
+        tick = _ticker(progress, total=short_runs + 4)
         self._unit = float(np.abs(data[:, self._nodes]).max())
         scaled = self._scaled(data)
         self._neighbors = Neighbors(scaled, self.n_neighbors) if searched else None
@@ -163,9 +164,8 @@ class GRASCale(ClusterMixin, BaseEstimator):
             self._mixture = mixture = self._refined(descent)
             memberships = mixture.posterior(objective.signals) if mixture else descent.memberships
             tick()
-            graphs = [
-                self._graph(scaled, memberships, descent, s) for s in range(len(memberships.T))
-            ]
+            clusters = range(memberships.shape[1])
+            graphs = [self._graph(scaled, memberships, descent, cluster) for cluster in clusters]
             self.objective_ = objective.value(memberships, graphs)
         tick()
 
@@ -215,12 +215,13 @@ class GRASCale(ClusterMixin, BaseEstimator):
     def _descend(
         self, objective: Objective, pooled: SmoothGraph, tick: Callable[[], None]
     ) -> Descent:
-        start = np.ones((len(objective.signals), 1))
+        firsts = [np.ones((len(objective.signals), 1))]
         if self.n_clusters > 1:
             random = check_random_state(self.random_state)
-            start = consensus(objective, pooled, self.n_clusters, self.n_init, random, tick)
-        descent = Descent(objective, start, pooled)
-        if not descent.converge(self.max_iter, self.tol):
+            firsts = starts(objective, pooled, self.n_clusters, self.n_init, random, tick)
+        descents = [Descent(objective, memberships, pooled) for memberships in firsts]
+        descent = best_descent(descents, self.max_iter, self.tol)
+        if not descent.settled:
             message = f"The clusters were still moving after max_iter={self.max_iter} rounds."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
         self.n_iter_ = descent.rounds

@@ -25,8 +25,9 @@ from graphlms.learning.laplacians import (
 
 STEPS = 40
 # An edge's leverage, w·r, is the share of spanning trees that use it: 1 for a bridge, 0 for an edge
-# that does nothing. From m signals it is known to about √(2/m).
-STANDARD_ERRORS = 1.4
+# that does nothing. From m signals it is known to about √(2/m). The bar for keeping an edge
+# falls more slowly, as 1/m^¼, so that more signals bring both more true edges and fewer false ones.
+BAR = 0.53
 WEAK_LEVERAGE = 0.05
 NO_LEVERAGE = 0.005
 
@@ -35,10 +36,7 @@ def likeliest_graph(
     distances: Array, edges: NDArray[np.bool_] | None = None, steps: int = STEPS
 ) -> Array:
     """Fit the weights of the given edges, or of all pairs. Needless ones fade but never reach 0."""
-    # Two nodes that always agree would get an infinite weight, and a far one a weight so small
-    # that the Laplacian could not be factored.
-    typical = typical_distance(distances)
-    distances = np.clip(distances, 0.01 * typical, 1e8 * typical)
+    distances = clipped(distances)
     graph = 1 / distances
     np.fill_diagonal(graph, 0)
     if edges is not None:
@@ -52,7 +50,7 @@ def likeliest_graph(
 def significant_graph(distances: Array, signals: float) -> Array:
     """The likeliest graph on the edges that this many signals can tell from chance."""
     leverages = _leverages(distances)
-    threshold = max(STANDARD_ERRORS * np.sqrt(2 / signals), WEAK_LEVERAGE)
+    threshold = max(BAR / signals**0.25, WEAK_LEVERAGE)
     return likeliest_graph(distances, _backbone(leverages) | (leverages > threshold))
 
 
@@ -70,6 +68,12 @@ def strongest_graph(distances: Array, degree: float) -> Array | None:
     edges = np.zeros((n, n), dtype=bool)
     edges.flat[np.argpartition(priorities, -wanted, axis=None)[-wanted:]] = True
     return likeliest_graph(distances, edges | edges.T)
+
+
+def clipped(distances: Array) -> Array:
+    """Nodes that always agree would get an infinite weight, and a far one too little to factor."""
+    typical = typical_distance(distances)
+    return np.clip(distances, 0.01 * typical, 1e8 * typical)
 
 
 def resistances(graph: Array) -> Array:

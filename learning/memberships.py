@@ -9,6 +9,9 @@ from scipy import sparse
 
 from graphlms.learning.laplacians import Array
 
+DIFFUSION_ROUNDS = 6
+DIFFUSION_STEPS = 20
+
 
 def project_onto_simplex(rows: Array) -> Array:
     """The nearest rows that are non-negative and sum to 1."""
@@ -49,6 +52,19 @@ class Cut:
 
     def value(self, memberships: Array) -> float:
         return float(np.vdot(memberships, self._laplacian @ memberships))
+
+    def slowest_modes(self, count: int, random: np.random.RandomState) -> Array:
+        """Roughly, the eigenvectors that spectral clustering uses, as columns.
+
+        Diffusing random columns leaves these. Unlike a factorisation, it costs the same for each
+        link however many there are.
+        """
+        modes = random.standard_normal((len(self._steps), count))
+        for _ in range(DIFFUSION_ROUNDS):
+            for _ in range(DIFFUSION_STEPS):
+                modes -= 3 * self._steps * (self._laplacian @ modes)
+            modes = np.linalg.qr(modes).Q
+        return modes
 
     def descend(self, memberships: Array, costs: Array, steps: int) -> Array:
         """Take extrapolated prox-linear steps on the block."""

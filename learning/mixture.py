@@ -13,8 +13,11 @@ from scipy.special import softmax
 from graphlms.learning.laplacians import Array, node_distances, roughness
 from graphlms.learning.likelihood import likeliest_graph, log_determinant
 from graphlms.learning.memberships import Cut, harden, share_moved, without_empty
+from graphlms.learning.shrinkage import shrunken_graph
 
 MAX_ROUNDS = 30
+# Shrinkage costs several times more than the likelihood alone, so only the last rounds use it.
+SHRUNKEN_ROUNDS = 3
 STEPS = 30
 # Signals from the model have a dispersion near 1, and images 10 to 200.
 MAX_DISPERSION = 3.0
@@ -29,8 +32,14 @@ class Mixture:
     shares: Array
 
     @classmethod
-    def fitted(cls, signals: Array, memberships: Array) -> Self:
-        graphs = [likeliest_graph(node_distances(signals, z), steps=STEPS) for z in memberships.T]
+    def fitted(cls, signals: Array, memberships: Array, *, shrunken: bool = False) -> Self:
+        graphs = []
+        for weights in memberships.T:
+            distances = node_distances(signals, weights)
+            if shrunken:
+                graphs.append(shrunken_graph(distances, weights.sum()))
+            else:
+                graphs.append(likeliest_graph(distances, steps=STEPS))
         return cls(graphs, memberships.mean(axis=0))
 
     def posterior(self, signals: Array) -> Array:
@@ -50,13 +59,14 @@ class Mixture:
 
 def refine(signals: Array, memberships: Array, tolerance: float) -> Mixture:
     """Expectation-maximisation from the given memberships. A cluster that empties is dropped."""
-    for _ in range(MAX_ROUNDS):
-        mixture = Mixture.fitted(signals, memberships)
-        posterior = mixture.posterior(signals)
-        moved = share_moved(memberships, posterior)
-        memberships, occupied = without_empty(posterior)
-        if moved <= tolerance:
-            break
+    for shrunken, rounds in [(False, MAX_ROUNDS), (True, SHRUNKEN_ROUNDS)]:
+        for _ in range(rounds):
+            mixture = Mixture.fitted(signals, memberships, shrunken=shrunken)
+            posterior = mixture.posterior(signals)
+            moved = share_moved(memberships, posterior)
+            memberships, occupied = without_empty(posterior)
+            if moved <= tolerance:
+                break
     return Mixture([mixture.graphs[cluster] for cluster in occupied], mixture.shares[occupied])
 
 
