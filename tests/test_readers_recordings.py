@@ -271,6 +271,12 @@ def test_a_damaged_file_is_bad_input(read, suffix):
         read(TABLE, name=f"data.{suffix}")
 
 
+def test_a_true_number_in_a_workbook_has_no_thousands_point(tmp_path):
+    pd.DataFrame({"a": ["1,5", 1.234], "b": [1, 2]}).to_excel(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match=r"row 3, column 'a'.*decimal mark ','"):
+        read_recording(tmp_path / "a.xlsx", TableSettings())
+
+
 def test_pickles_are_not_loaded(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{}, {}]), allow_pickle=True)
     with pytest.raises(InputError, match="Object arrays cannot be loaded"):

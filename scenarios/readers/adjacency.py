@@ -111,7 +111,7 @@ def _is_matrix(square: Table, decimal: str | None) -> bool:
     hollow, symmetric = not values.diagonal().any(), (values == values.T).all()
     if (hollow and symmetric) or (not beside and (values[:, :2] % 1).any()):
         return True
-    if hollow or (count == 3 and (symmetric or values.max() <= 1)):
+    if hollow or (count == 3 and not square.names and (symmetric or values.max() <= 1)):
         raise InputError(
             f'{square.name}: this may be an edge list or a matrix; set layout = "edges" or "matrix"'
         )

@@ -96,7 +96,7 @@ def _label(
         usable = [
             key
             for key in ("label", "name")
-            if all(values := nodes.attributes.get(key, [None])) and len(set(values)) == nodes.count
+            if all(own := nodes.attributes.get(key, [None])) and len(set(own)) == nodes.count
         ]
         if prefer_label and "label" in nodes.attributes and "label" not in usable:
             nodes.notes.append("some labels are repeated or absent, so the nodes go by their ids")

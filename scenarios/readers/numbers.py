@@ -33,7 +33,7 @@ def is_missing(cell: str) -> bool:
 def is_text(table: Table, column: int, missing: Collection[str | float] = ()) -> bool:
     """Whether a column holds words and not one number, as remarks and names do."""
     cells = table.cells[column]
-    if cells.dtype != "str" or is_number(str(cells.iat[0]).strip()):
+    if cells.dtype != "str" or cells.empty or is_number(str(cells.iat[0]).strip()):
         return False
     words = set(cells.dropna().str.strip().str.lower().unique()) - _missing_words(missing)
     return bool(words) and not any(map(is_number, words))
@@ -65,7 +65,9 @@ def read_numbers(
             values[:, place] = _spelled(table, column, decimal, words)
     for code in missing:
         with suppress(ValueError):
-            values[values == float(str(code).replace(",", "."))] = np.nan
+            number = float(str(code).replace(",", "."))
+            with np.errstate(over="ignore"):  # arrays are often saved in single precision
+                values[(values == number) | (values == np.float32(number))] = np.nan
     return values
 
 
@@ -99,6 +101,8 @@ def _spelled(table: Table, column: int, decimal: str, missing: Collection[str]) 
     grouped = text.str.fullmatch(
         rf"[-+]?[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+(?:\{decimal}[0-9]*)?"
     )
+    if decimal == "," and table.separator is None:
+        grouped &= text.str.contains(",")  # in a workbook, 1.234 is a true number
     if grouped.any():
         text = text.mask(grouped, text.str.replace(group, "", regex=True))
     if decimal == ",":

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,9 @@ def read_times(
         return _dates(cells, None)
     if cells.dtype.kind == "m":
         return cells.dt.total_seconds().to_numpy()
+    if (repeated := cells.duplicated()).any():  # as in a long table: parse each time once
+        distinct = replace(table, cells=table.cells[~repeated])
+        return read_times(distinct, column, date_format, decimal)[pd.factorize(cells)[0]]
     text = cells.astype("str").str.strip()
     if date_format is not None:
         try:
