@@ -31,6 +31,7 @@ class Agent:
         self.node, self.settings, self.register = node, settings, register
         self.adaptation: Adaptation = rule("adapt")
         self.trust: Trust = rule("trust")
+        self.trust.accompany(lambda: rule("adapt"))
         self.combination: Combination = rule("combine")
         rules = (self.adaptation, self.trust, self.combination)
         self._observers = [r for r in rules if type(r).observe is not Rule.observe]

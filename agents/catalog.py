@@ -1,6 +1,6 @@
 """The built-in rules, by the names that scenarios use."""
 
-from graphlms.agents import adapt, combine, trust
+from graphlms.agents import adapt, auto_trust, combine, trust
 from graphlms.agents.rule import Rule
 
 RULES: dict[str, dict[str, type[Rule]]] = {
@@ -10,6 +10,7 @@ RULES: dict[str, dict[str, type[Rule]]] = {
         "nlms": adapt.NormalizedLMS,
     },
     "trust": {
+        "auto": auto_trust.Auto,
         "principal": trust.Principal,
         "distance": trust.Distance,
         "oracle": trust.Oracle,

@@ -1,9 +1,11 @@
 """Which neighbours a node believes to share its filter: equations (12) to (15)."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from graphlms.agents.adapt import Adaptation
 from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.memory import Array
 from graphlms.agents.node import Node
@@ -29,6 +31,9 @@ class Trust(Rule):
     @property
     def threshold(self) -> float:
         return self.settings.threshold or self.default_threshold or 0.0
+
+    def accompany(self, new_adaptation: Callable[[], Adaptation]) -> None:
+        """Called once after `setup`, for a rule that runs its own copy of the adaptation rule."""
 
     def test(self, now: Round) -> Array:
         """b_ℓk(i): degree × lanes of booleans. Read only where `now.heard`."""
