@@ -53,7 +53,7 @@ def sweep_result(first: Setup, cells: list[Cell], inputs: dict[str, bytes]) -> R
             rows += [head | {"algorithm": n, "problem": cell["problem"]} for n in cell["names"]]
             continue
         for name, facts in cell["summary"]["algorithms"].items():
-            rows.append(head | {"algorithm": name} | _row(facts, cell["summary"]["target"]))
+            rows.append(head | {"algorithm": name} | flat_facts(facts, cell["summary"]["target"]))
             curve = pd.DataFrame(cell["curves"][name], dtype=float).astype({"iteration": int})
             curves.append(curve.assign(cell=number, algorithm=name)[["cell", "algorithm", *curve]])
     keys, table = list(cells[0]["values"]), pd.DataFrame(rows)
@@ -98,7 +98,7 @@ def _in_a_cell(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, list | dict | bool) else value
 
 
-def _row(facts: dict[str, Any], target: float | None) -> dict[str, Any]:
+def flat_facts(facts: dict[str, Any], target: float | None) -> dict[str, Any]:
     reached = facts["to_target"] or dict.fromkeys(("iterations", "total_bytes", "energy_j"))
     return {
         **{key: facts[key] for key in _SCORES},

@@ -21,3 +21,12 @@ def size(value: float | None) -> str:
     return (
         "–" if value is None or math.isnan(value) else filesize.decimal(round(value), precision=2)
     )
+
+
+def energy(joules: float | None) -> str:
+    if joules is None or not math.isfinite(joules):
+        return "–"
+    for scale, unit in ((1e6, "MJ"), (1e3, "kJ"), (1, "J"), (1e-3, "mJ"), (1e-6, "µJ")):
+        if joules >= scale:
+            return f"{joules / scale:.4g} {unit}"
+    return f"{joules * 1e9:.4g} nJ" if joules else "0 J"

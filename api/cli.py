@@ -95,12 +95,60 @@ def init(
 @app.command()
 def report(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results folders.")],
-    out: Out = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="A new folder. Default: DIR itself, or results/comparison."
+        ),
+    ] = None,
 ) -> None:
     """Draw a folder's report again, or compare several folders."""
     from graphlms.analysis.report import report_on
 
     print(f"Report: {report_on(folders, out)}")
+
+
+@app.command()
+def learn(
+    signals: Annotated[
+        Path, typer.Argument(metavar="SIGNALS", help="A table: a row a signal, a column a node.")
+    ],
+    clusters: Annotated[
+        int, typer.Option(metavar="K", min=1, help="How many clusters, each with its own graph.")
+    ],
+    out: Out = None,
+    degree: Annotated[
+        float | None,
+        typer.Option(metavar="D", help="Mean neighbours of a node. Default: set from the data."),
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Decides every random draw.")
+    ] = 1,
+    refine: Annotated[
+        bool | None,
+        typer.Option(help="Go on to fit a Gaussian mixture, or not. Default: where it helps."),
+    ] = None,
+    center: Annotated[bool, typer.Option("--center", help="Subtract each node's mean.")] = False,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="How to read, such as layout=transposed."),
+    ] = None,
+) -> None:
+    """Cluster graph signals, and learn a graph for each cluster."""
+    if degree is not None and not 0 < degree < float("inf"):
+        raise InputError(f"--degree: should be a number above 0, not {degree:g}")
+    from graphlms.learn import learn, print_learnt
+    from graphlms.learning import GRASCale
+    from graphlms.scenarios.scenario import parse_assignment
+    from graphlms.terminal import TerminalProgress
+
+    reading = dict(map(parse_assignment, assignments or []))
+    learner = GRASCale(
+        clusters, degree=degree, refine="auto" if refine is None else refine, random_state=seed
+    )
+    with TerminalProgress() as progress:
+        result = learn(signals, learner, center=center, reading=reading, out=out, progress=progress)
+    print_learnt(result)
 
 
 def main() -> None:
