@@ -6,6 +6,7 @@ import numpy as np
 
 from graphlms.agents.adapt import Adaptation
 from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.audit import insist_on_shape
 from graphlms.agents.catalog import RULES
 from graphlms.agents.channel import Channel
 from graphlms.agents.combine import Combination
@@ -34,6 +35,11 @@ class Agent:
         self.trust.accompany(lambda: rule("adapt"))
         self.combination: Combination = rule("combine")
         rules = (self.adaptation, self.trust, self.combination)
+        self.rules = rules
+        estimates = (node.order, node.lanes)
+        insist_on_shape(self.adaptation, "adapt", "order × lanes", estimates)
+        insist_on_shape(self.combination, "combine", "order × lanes", estimates)
+        insist_on_shape(self.trust, "test", "degree × lanes", (node.degree, node.lanes))
         self._observers = [r for r in rules if type(r).observe is not Rule.observe]
 
         self._holds = settings.missing_estimate == "hold"

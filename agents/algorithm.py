@@ -20,7 +20,7 @@ class Encoding(Settings):
     """Quantise each number to this many bits."""
     differential: bool = False
     """Send changes, with error feedback. Needs `bits`; key frames are sent in `format`."""
-    refresh: Count = 64
+    refresh: Count = 32
     """Messages from one key frame to the next. Key frames repair what loss and restarts broke."""
     entries: Count | None = None
     """Send only this many entries at a time, in rotation."""
@@ -38,10 +38,10 @@ class Encoding(Settings):
     def __post_init__(self) -> None:
         if self.differential and self.bits is None:
             raise ValueError("differential coding needs `bits`")
-        if self.differential and self.to == "random":
+        if self.differential and (self.to == "random" or self.change):
             raise ValueError(
-                'differential coding cannot go with to = "random": '
-                "each neighbour would miss most of the changes"
+                'differential coding cannot go with `change` or to = "random": '
+                "a receiver needs every message since the last key frame"
             )
         if self.bits and not self.differential and self.format != "float64":
             raise ValueError("give `bits` or `format`, not both")

@@ -130,8 +130,9 @@ class Differential(TrackingQuantizer):
     """Quantised changes since the last message, between key frames that carry the values.
 
     The change is taken from what the receivers hold, not from the last true value, so each
-    message also corrects the rounding of the one before: error feedback. A lost change leaves an
-    offset until the next key frame. Without the latest key frame, changes are of no use.
+    message also corrects the rounding of the one before: error feedback. A receiver that lacks any
+    message since the last key frame leaves the link out until the next: the offset that it would
+    otherwise carry biases the whole network.
     """
 
     window = 8
@@ -141,6 +142,7 @@ class Differential(TrackingQuantizer):
         self.fields += (Field(self.entries, self.settings.format),)
         self.copy = self.state(self.entries)
         self.their_copy = self.state(self.node.degree, self.entries)
+        self.changes_heard = self.state(self.node.degree)
 
     def present(self, turn: int) -> tuple[bool, ...]:
         key = self.is_key(turn)
@@ -159,8 +161,15 @@ class Differential(TrackingQuantizer):
 
     def decode(self, codes: Array, turn: int, heard: Array) -> Array:
         change = super().decode(codes, turn, heard)
-        updated = codes[:, 2 * self.entries :] if self.is_key(turn) else self.their_copy + change
-        self.their_copy = np.where(heard[:, None], updated, self.their_copy)
+        if self.is_key(turn):
+            self.their_copy = np.where(
+                heard[:, None], codes[:, 2 * self.entries :], self.their_copy
+            )
+            self.changes_heard *= ~heard
+        else:
+            self.their_copy = self.their_copy + change * heard[:, None]
+            self.changes_heard += heard
+        heard &= self.changes_heard >= turn - self.last_key(turn)
         return self.their_copy
 
 

@@ -44,6 +44,9 @@ class Memory:
             self._slots.append(_Slot(owner, names[0], fill))
         self._declared.clear()
 
+    def attributes_of(self, owner: object) -> set[str]:
+        return {slot.attribute for slot in self._slots if slot.owner is owner}
+
     def __len__(self) -> int:
         return len(self._slots)
 

@@ -5,6 +5,7 @@ from itertools import accumulate, compress
 import numpy as np
 
 from graphlms.agents.algorithm import Encoding
+from graphlms.agents.audit import insist_on_shape
 from graphlms.agents.codecs import Codec
 from graphlms.agents.formats import Field, size_in_bytes
 from graphlms.agents.memory import Array
@@ -41,6 +42,8 @@ class Stream:
         if self.settings.change:
             self.last_sent = node.memory.declare(self, codec.entries)
         self.values = self.nothing = np.zeros((node.degree, codec.entries, node.lanes))
+        insist_on_shape(codec, "encode", "the fields' rows × lanes", (self.rows, node.lanes))
+        insist_on_shape(codec, "decode", "degree × entries × lanes", self.nothing.shape)
         self.nobody = np.zeros((node.degree, node.lanes), bool)
         self.heard: Array | None = self.nobody
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphlms.agents.agent import Agent
 from graphlms.agents.algorithm import Algorithm, Encoding
+from graphlms.agents.audit import StateAudit, is_users
 from graphlms.agents.channel import Channel
 from graphlms.agents.memory import Array, Memory
 from graphlms.agents.node import Node
@@ -55,6 +56,10 @@ class Cohort:
         self.conduits = [conduit for group in self._conduits.values() for conduit in group]
         self.node.memory.seal()
         site.memory.seal()
+        parts = [rule for agent in self.agents for rule in agent.rules]
+        codecs = [conduit.stream.codec for conduit in self.conduits]
+        self._audits = [StateAudit(p, self.node.memory) for p in (*parts, *codecs) if is_users(p)]
+        self._audits += [StateAudit(f, site.memory) for f in self.faults.active if is_users(f)]
 
     def attach(self, board: Board) -> None:
         node_row = link_row = 0
@@ -105,6 +110,8 @@ class Cohort:
     def settle(self) -> Log:
         """Sum the span up."""
         site, span, fates = self.site, self._span, self._fates
+        for audit in self._audits:
+            audit.check()
         sums = self.scores.settle()
         sums |= {name: values[None] for name, values in self.scores.snapshot().items()}
         tallies = {name: site.over_runs(counts) for name, counts in fates.counts.items()}

@@ -9,10 +9,12 @@ import os
 import secrets
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from unittest import mock
 
 import psutil
@@ -39,8 +41,8 @@ def embedded_ray() -> Iterator[None]:
         os.environ.update(_ENVIRONMENT)
         import ray
 
-        folder = stack.enter_context(_private_folder())
-        stack.callback(_stop, folder)
+        janitor = _Janitor()
+        stack.callback(janitor.stop_ray)
         # The user's program may have imported Ray before the environment was set.
         stack.enter_context(mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
         with without_metadata_requests(), keeping_sigterm():
@@ -53,8 +55,9 @@ def embedded_ray() -> Iterator[None]:
                 log_to_driver=False,
                 logging_level=logging.ERROR,
                 _node_ip_address="127.0.0.1",
-                _temp_dir=folder,
+                _temp_dir=janitor.folder,
             )
+        janitor.name_processes()
         yield
 
 
@@ -76,51 +79,39 @@ def keeping_sigterm() -> Iterator[None]:
             signal.signal(signal.SIGTERM, handler)
 
 
-@contextmanager
-def _private_folder() -> Iterator[str]:
-    """Removed by a shell that waits on a pipe, so that it goes even if this process is killed."""
-    fits = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PARENT
-    folder = tempfile.mkdtemp(prefix="glms-", dir=None if fits else "/tmp")
-    # After a kill, Ray's processes take a moment to die and may still be writing logs.
-    script = 'trap "" INT TERM HUP; read -r done || sleep 2; rm -rf "$0"'
-    sweeper = subprocess.Popen(
-        ["/bin/sh", "-c", script, folder],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    try:
-        yield folder
-    finally:
-        sweeper.communicate(b"done\n")
+class _Janitor:
+    """The driver's end of network/janitor.py."""
 
+    def __init__(self) -> None:
+        fits = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PARENT
+        self.folder = tempfile.mkdtemp(prefix="glms-", dir=None if fits else "/tmp")
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", str(Path(__file__).with_name("janitor.py")), self.folder],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
 
-def _stop(folder: str) -> None:
-    """Ray's own shutdown waits seconds for its workers, and leaves a hung one running."""
-    import ray
+    def name_processes(self) -> None:
+        """Ray's are the children that mention the folder, and all that those have started."""
+        assert self._process.stdin
+        for child in psutil.Process().children():
+            with suppress(psutil.Error, OSError):
+                if child.pid != self._process.pid and self.folder in " ".join(child.cmdline()):
+                    for process in (child, *child.children(recursive=True)):
+                        self._process.stdin.write(b"%d\n" % process.pid)
+                    self._process.stdin.flush()
 
-    processes = []
-    for child in psutil.Process().children():
-        with suppress(psutil.Error):
-            words = child.cmdline()
-            if words[:1] != ["/bin/sh"] and any(folder in word for word in words):
-                processes += child.children(recursive=True)
-                processes += [] if ray.is_initialized() else [child]
-    ray.shutdown()
-    for process in processes:
-        with suppress(psutil.Error):
-            process.kill()
-    _wait_until_dead(processes)
+    def stop_ray(self) -> None:
+        """Ray's own shutdown leaves a hung worker running."""
+        import ray
 
-
-def _wait_until_dead(processes: list[psutil.Process]) -> None:
-    """Orphans stay as zombies until init collects them, which is no reason to wait."""
-    for _ in range(100):
-        processes = psutil.wait_procs(processes, timeout=0.02)[1]
-        with suppress(psutil.Error):
-            if all(process.status() == psutil.STATUS_ZOMBIE for process in processes):
-                return
+        try:
+            self.name_processes()
+            ray.shutdown()
+        finally:
+            self._process.communicate()
 
 
 def _restore(values: dict[str, str | None]) -> None:

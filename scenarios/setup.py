@@ -13,6 +13,7 @@ from graphlms.network.draws import generator_for
 from graphlms.network.errors import InputError
 from graphlms.network.experiment import Experiment, Synthetic
 from graphlms.network.faults import Changing, Fault
+from graphlms.network.faults.world import Move
 from graphlms.network.graph import Graph
 from graphlms.network.job import Job
 from graphlms.network.shifts import preconditioner, shift_matrix
@@ -55,6 +56,7 @@ def prepare(scenario: Scenario) -> Setup:
         for index, fault in enumerate(settings.fault):
             _check_fault(fault, data, f"fault.{index}")
         territory = _territory(settings, data)
+        _check_moves(settings, territory)
         trace = range(0)
         if settings.trace.nodes:
             trace = range(
@@ -157,6 +159,16 @@ def _check_fault(fault: Fault, data: Data, place: str) -> None:
             raise InputError(f"{place}.{key}: has {len(values)} entries, but filters have {order}")
 
 
+def _check_moves(settings: ScenarioSettings, territory: Territory) -> None:
+    moves = {at: fault for at, fault in enumerate(settings.fault) if isinstance(fault, Move)}
+    for at, move in moves.items():
+        clusters = territory.by_node["cluster"][territory.by_node[f"fault {at}"]]
+        if len(moves) == 1 and (clusters == move.cluster).all():
+            raise InputError(
+                f"fault.{at}: it can never fire: the nodes are in that cluster already"
+            )
+
+
 def _territory(settings: ScenarioSettings, data: Data) -> Territory:
     graph = data.graph
     assert data.settings.order
@@ -176,6 +188,7 @@ def _territory(settings: ScenarioSettings, data: Data) -> Territory:
         "id": np.arange(graph.links),
         "reverse id": reverse,
         "sender": senders,
+        "sender host": np.zeros(graph.links, np.int32),  # until the nodes are placed
         "sender degree": degrees[senders],
         "shift": shift[receivers, senders] if graph.links else np.zeros(0),
         "length": np.zeros(graph.links) if lengths is None else unit * np.nan_to_num(lengths),
