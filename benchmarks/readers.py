@@ -10,7 +10,7 @@ import pandas as pd
 
 from graphlms.scenarios.recordings import TableSettings, read_recording
 
-ROWS, COLUMNS, REPEATS = 100_000, 200, 3
+ROWS, COLUMNS, REPEATS = 100_000, 200, 7
 TARGET = 2.0
 
 

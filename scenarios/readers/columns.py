@@ -29,7 +29,7 @@ def time_column(table: Table, settings: TableSettings) -> tuple[Table, list[int]
     unnamed = [0] if table.names and table.names[0] in ("", "#", "Unnamed: 0") else []
     if isinstance(settings.time, str):
         return table, list(dict.fromkeys([table.column(settings.time, "time"), *unnamed]))
-    first = table.head[0]
+    first = table.rows(1)[0]
     dated = [column for column, cell in enumerate(first) if is_time(cell)]
     named = [column for column, name in enumerate(names) if TIME_NAME.fullmatch(name)]
     found = sorted({*dated, *named})

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import mode
 
 import pandas as pd
@@ -52,7 +53,7 @@ def split(data: bytes, name: str, spaces: bool = True) -> Grid:
 
 
 def split_numbers(
-    data: bytes,
+    path: Path,
     sample: pd.DataFrame,
     separator: str,
     numeric: Collection[int],
@@ -63,23 +64,26 @@ def split_numbers(
 
     This takes a third of the time of `split` and a conversion, but fails on anything irregular.
     """
-    data, line = _without_comments(data)[0], int(sample.index[0])
-    data = _single_spaced(data) if separator == " " else data
+    line = int(sample.index[0])
     types = {str(c): pa.float64() if c in numeric else pa.large_string() for c in sample}
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(data),
-            arrow_csv.ReadOptions(column_names=list(types), skip_rows=line - 1, block_size=2**22),
+            path,
+            arrow_csv.ReadOptions(
+                column_names=list(types), skip_rows=line - 1, block_size=BLOCK_BYTES
+            ),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 column_types=types, null_values=missing, decimal_point=decimal
             ),
         )
-    except pa.ArrowInvalid:
+    except (pa.ArrowInvalid, OSError):
         return None
-    cells = table.to_pandas()
+    uncopied = {pa.float64(): pd.ArrowDtype(pa.float64())}
+    cells = table.to_pandas(types_mapper=uncopied.get)
     cells.columns, cells.index = sample.columns, cells.index + line
-    return cells
+    commented = cells[0].dtype == "str" and cells[0].str.match(" *[#%/`]").any()
+    return None if commented else cells
 
 
 def _fields(line: str, separator: str) -> list[str]:

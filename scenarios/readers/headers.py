@@ -25,7 +25,8 @@ def find_header(table: Table, settings: TableSettings) -> Table:
     given = {keyword(name) for name in keys if isinstance(name, str)}
 
     def names_time(row: list[str]) -> bool:
-        named = any(word in given or TIME_NAME.fullmatch(word) for word in map(keyword, row))
+        words = (keyword(cell) for cell in row if not cell[:1].isdigit())
+        named = any(word in given or TIME_NAME.fullmatch(word) for word in words)
         return named and len(row) > 1 and not any(map(is_time, row))
 
     found = table.find_header(names_time) or _by_first_row(table, settings)
@@ -114,7 +115,7 @@ def _are_ids(table: Table, row: int) -> bool:
 
 def _without_units(table: Table, settings: TableSettings) -> Table:
     """Skip a row under the header that has units, such as K or °C, in place of numbers."""
-    first = table.head[0] if table.names and table.head else []
+    first = table.rows(1)[0] if table.names and len(table.cells) else []
     words = _words(first, settings)
     if any(is_number(cell) or is_time(cell) for cell in first):
         return table

@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from graphlms.network.errors import InputError
 from graphlms.scenarios.readers import columns, delimited, headers, numbers, tables
 from graphlms.scenarios.readers.nodes import NODE_NAMES
 from graphlms.scenarios.readers.tables import Table
-from graphlms.scenarios.readers.text import check_file, read_utf8
+from graphlms.scenarios.readers.text import as_utf8, check_file, reading
 from graphlms.scenarios.recordings import TableSettings
 
 LARGE_BYTES = 2**22
@@ -18,17 +19,16 @@ def read_large(path: Path, settings: TableSettings) -> Table | None:
     """The table with its readings as floats; None leaves the file to the general reader."""
     check_file(path)
     plain = tables.is_delimited(path) and settings.sheet is None and settings.layout != "transposed"
-    if plain and path.stat().st_size > LARGE_BYTES:
+    if plain and path.suffix.lower() != ".gz" and path.stat().st_size > LARGE_BYTES:
         with suppress(InputError):
-            return _read(read_utf8(path), str(path), settings)
+            return _read(path, settings)
     return None
 
 
-def _read(data: bytes, name: str, settings: TableSettings) -> Table | None:
-    end = 0
-    for _ in range(delimited.SAMPLE_LINES):
-        end = data.find(b"\n", end) + 1 or len(data)
-    start = tables.from_text(data[:end], name)
+def _read(path: Path, settings: TableSettings) -> Table | None:
+    with reading(path, "text"), path.open("rb") as file:
+        first_lines = b"".join(islice(file, delimited.SAMPLE_LINES))
+    start = tables.from_text(as_utf8(first_lines, path), str(path))
     sample = headers.find_header(start, settings)
     if sample.cells.empty or start.separator is None:
         return None
@@ -42,7 +42,7 @@ def _read(data: bytes, name: str, settings: TableSettings) -> Table | None:
     numeric = [column for column in others if not numbers.is_text(sample, column, missing)]
     decimal = settings.decimal or numbers.decimal_mark(sample, numeric)
     cells = delimited.split_numbers(
-        data,
+        path,
         start.cells.loc[sample.cells.index[0] :],
         start.separator,
         set(numeric),

@@ -56,7 +56,9 @@ def read_numbers(
         cells = table.cells[column]
         if cells.dtype.kind in "Mm":
             raise table.error(0, "a date or a time where a number should be", column)
-        if cells.dtype != "str":
+        if isinstance(cells.dtype, pd.ArrowDtype):
+            values[:, place] = pa.array(cells).to_numpy(zero_copy_only=False)
+        elif cells.dtype != "str":
             values[:, place] = cells.to_numpy(np.float64, na_value=np.nan)
         elif (plain := _plain(cells, decimal or ".", usual)) is not None:
             values[:, place] = plain

@@ -51,7 +51,10 @@ class Table:
     @cached_property
     def head(self) -> list[list[str]]:
         """The first rows as labels, each up to its last cell that is not empty."""
-        rows = self.cells.head(HEAD_ROWS).to_numpy(dtype=object)
+        return self.rows(HEAD_ROWS)
+
+    def rows(self, count: int) -> list[list[str]]:
+        rows = self.cells.head(count).to_numpy(dtype=object)
         rows = np.where(pd.isna(rows), "", rows).tolist()
         return [_trimmed([cell_label(cell) for cell in row]) for row in rows]
 

@@ -65,6 +65,10 @@ def read_utf8(path: Path) -> bytes:
             check_bytes(path, len(data))
         else:
             data = path.read_bytes()
+    return as_utf8(data, path)
+
+
+def as_utf8(data: bytes, path: Path) -> bytes:
     if not data.isascii() or b"\0" in data:
         data = _decoded(data, path).encode().removeprefix(codecs.BOM_UTF8)
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
