@@ -43,7 +43,7 @@ def squared_gaps(gram: Array) -> Array:
 
 def node_distances(signals: Array, weights: Array) -> Array:
     """The weighted mean of (xᵢ − xⱼ)² over the signals: all that a graph needs to know of them."""
-    members = weights > 0
+    members = weights > 1e-12 * weights.max()  # less would only cost time and underflow
     weighted = signals[members]
     weighted *= np.sqrt(weights[members] / weights.sum())[:, None]
     gram = weighted.T @ weighted
