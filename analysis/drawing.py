@@ -25,6 +25,7 @@ NARROW, WIDE = 4.4, 7.2
 
 _LOOK = {
     "font.size": 8.5,
+    "font.sans-serif": ["DejaVu Sans"],
     "axes.titlesize": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -105,7 +106,7 @@ def finished(axes: Axes, keys: Sequence[tuple[Artist, str]] = ()) -> Figure:
     if keys:
         room = figure.get_figwidth() - 0.1
         labels = [short(label, int(room * 10)) for _, label in keys]
-        most = max(1, int(room / (0.068 * max(map(_breadth, labels)) + 0.5)))
+        most = max(1, int(room / (0.062 * max(map(_breadth, labels)) + 0.5)))
         rows = math.ceil(len(labels) / most)
         handles, columns = [handle for handle, _ in keys], math.ceil(len(labels) / rows)
         figure.legend(handles, labels, loc="outside lower center", ncols=columns)
@@ -130,9 +131,10 @@ def fit_scale(axis: Axis, values: Any, unit: str | None = None) -> None:
     """Logarithmic where the values span much and none is zero; with SI prefixes given a unit."""
     values = np.asarray(values, float)
     values = values[np.isfinite(values)]
-    is_log = len(values) > 0 and 0 < 30 * values.min() < values.max()
-    if is_log:
+    if len(values) and 0 < 10 * values.min() < values.max():
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
+        if values.max() < 100 * values.min() and unit is None:
+            axis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
         axis.set_minor_locator(ticker.NullLocator())
         axis.set_major_formatter("{x:g}")
     else:

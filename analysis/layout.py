@@ -8,7 +8,7 @@ from scipy.sparse import csgraph
 
 from graphlms.agents.memory import Array
 
-MOST_PLACED = 10_000
+MOST_PLACED = 5_000
 MOST_LAID_OUT = 400
 MOST_EDGES = 5_000
 

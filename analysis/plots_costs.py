@@ -8,7 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from graphlms.analysis.drawing import COLORS, GREY, chart, finished, fit_scale, line, mark, short
+from graphlms.analysis.drawing import (
+    COLORS,
+    GREY,
+    WIDE,
+    chart,
+    finished,
+    fit_scale,
+    line,
+    mark,
+    short,
+)
 from graphlms.analysis.entries import Entry, pareto_front
 
 BYTE_KINDS = {
@@ -63,7 +73,8 @@ def error_against(spent: str, entries: Sequence[Entry], target: float | None = N
 def pareto(groups: dict[str, list[Entry]]) -> Figure:
     """A mark for each group. A sweep's points on the front get their cell's number."""
     entries = [entry for group in groups.values() for entry in group]
-    axes, keys = chart("Bytes in a run", entries[0].error_name), []
+    size = (WIDE, 3.4) if len(entries) > len(groups) else ()
+    axes, keys = chart("Bytes in a run", entries[0].error_name, *size), []
     for series, (label, group) in enumerate(groups.items()):
         costs = np.array([entry.value("total_bytes") for entry in group])
         if np.isfinite(costs).any():
@@ -72,12 +83,14 @@ def pareto(groups: dict[str, list[Entry]]) -> Figure:
     cells = {(entry.value("total_bytes"), entry.error): entry.cell for entry in front}
     costs = np.array([entry.value("total_bytes") for entry in entries])
     corners = np.array([*cells, (np.nanmax(costs), front[-1].error)]).T
-    keys.append((axes.step(*corners, where="post", c=GREY, lw=0.9, zorder=1)[0], "front"))
+    (steps,) = axes.plot(*corners, drawstyle="steps-post", c=GREY, lw=0.9, zorder=1)
+    steps.set(marker="o", ms=10, mfc="none", mew=0.7, markevery=slice(-1))
+    keys.append((steps, "Pareto front"))
     if len(cells) <= _MOST_NUMBERED:
         for place, cell in cells.items():
             if cell is not None:
                 axes.annotate(
-                    str(cell), place, (-4, -3), textcoords="offset points", ha="right", va="top"
+                    str(cell), place, (-5, -4), textcoords="offset points", ha="right", va="top"
                 )
     axes.margins(0.09)
     fit_scale(axes.xaxis, costs, "B")

@@ -40,8 +40,8 @@ def link_matrices(
         counts = np.bincount(places, minlength=3 * side**2).reshape(3, side, side)
         image = np.where(counts.any(axis=0), counts.argmax(axis=0) + 1, 0)
         _matrix(axes, image, count, cmap=colors, vmin=0, vmax=3)
-        axes.set_xlabel("Sender")
-    grid[0].set_ylabel("Receiver")
+        axes.set(xlabel="Sender", ylabel="Receiver")
+        axes.label_outer()
     keys = zip(_LINK_COLORS, names, strict=True)
     return finished(grid[0], [(Patch(fc=color), name) for color, name in keys if name])
 
@@ -53,7 +53,8 @@ def weight_matrices(count: int, graphs: dict[str, tuple[Array, Array]]) -> Figur
     for axes, (ends, weights) in zip(grid, graphs.values(), strict=True):
         image = np.zeros((side, side))
         np.maximum.at(image, tuple(ends * side // count), weights)
-        shown = _matrix(axes, image, count, cmap="Blues", vmin=0, vmax=heaviest)
+        image[image == 0] = np.nan  # no edge is white, and the lightest edge is not
+        shown = _matrix(axes, image, count, cmap="viridis_r", vmin=0, vmax=heaviest)
     figure_of(grid[0]).colorbar(shown, ax=grid, label="Weight", shrink=0.8)
     return finished(grid[0])
 
@@ -137,6 +138,7 @@ def _frame(axes: Axes, layout: Layout) -> None:
     points = layout.points[layout.nodes]
     margin = 0.06 * np.ptp(points, axis=0).max() or 1
     low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
+    axes.set_anchor("N")
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect=_aspect(layout))
     if layout.is_map:
         axes.locator_params(nbins=4)
@@ -175,7 +177,7 @@ def _nodes(axes: Axes, layout: Layout, which: Array | slice, **look: Any) -> Any
 
 def _size(layout: Layout) -> float:
     """A node's diameter in points."""
-    return float(np.clip(48 / np.sqrt(len(layout.nodes)), 1.6, 7))
+    return float(np.clip(42 / np.sqrt(len(layout.nodes)), 2, 7))
 
 
 def _label(axes: Axes, layout: Layout, labels: Array) -> None:

@@ -90,8 +90,12 @@ def curves_over_key(grid: Grid) -> Figure:
             keys.append((handle, label))
             failed = places[grid.diverged[row]]
             top = {"transform": panel.get_xaxis_transform(), "color": mark(series)["color"]}
-            panel.plot(failed, np.full(len(failed), 0.97), **top, **_DIVERGED)
-        panel.set_xlabel(short(grid.key, 30))
+            # Above the axes, where a cross cannot be read as a value.
+            above = np.full(len(failed), 1.05)
+            panel.plot(failed, above, clip_on=False, in_layout=len(failed) > 0, **top, **_DIVERGED)
+        if grid.diverged.any():
+            panel.set_title(panel.get_title(), pad=15)
+        panel.set_xlabel(_keys([grid.key], 30))
         panel.grid(True)
         panel.margins(0.08)
         if is_numeric:
@@ -107,7 +111,7 @@ def curves_over_key(grid: Grid) -> Figure:
         keys.append((Line2D([], [], color="black", **_DIVERGED), "diverged"))
     figure = finished(axes[0], keys)
     if len(grid.rows) > 1:
-        figure.legends[0].set_title(short(", ".join(grid.other_keys), 44))
+        figure.legends[0].set_title(_keys(grid.other_keys, 70))
         figure.set_figheight(figure.get_figheight() + 0.2)
     return figure
 
@@ -130,12 +134,16 @@ def heat_maps(grid: Grid) -> Figure:
             error = table[row, column]
             ink = "black" if scale(error) > 0.55 else "white"
             panel.text(column, row, format(error, style), c=ink, ha="center", va="center", size=7)
-        panel.set_xlabel(short(grid.key, 30))
+        panel.set_xlabel(_keys([grid.key], 30))
         _name_ticks(panel.xaxis, [spelled(value) for value in grid.values])
     _name_ticks(axes[0].yaxis, grid.rows)
-    axes[0].set_ylabel(short(", ".join(grid.other_keys), 30))
+    axes[0].set_ylabel(_keys(grid.other_keys, 34))
     figure_of(axes[0]).colorbar(image, ax=axes, label=grid.any_entry.error_name)
     return finished(axes[0])
+
+
+def _keys(keys: list[str], most: int) -> str:
+    return short(", ".join(key.removeprefix("algorithm.*.") for key in keys), most)
 
 
 def _are_numbers(values: list[Any]) -> bool:

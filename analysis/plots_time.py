@@ -16,6 +16,7 @@ from graphlms.analysis.result import Result
 from graphlms.analysis.track import ratio
 
 PREDICTED_ROWS = 120
+MOST_BANDS = 8
 _ROOM_FOR_BANDS_DB = 3
 _MOST_MEASUREMENTS = 300
 _MOST_NAMED_FAULTS = 8
@@ -40,10 +41,11 @@ def deviation_curves(result: Result, entries: Sequence[Entry]) -> Figure:
     bottom = axes.get_ylim()[0] - _ROOM_FOR_BANDS_DB
     for series, entry in enumerate(entries):
         color, curve = mark(series)["color"], entry.curve
-        band = rows_of(result.curves, entry.algorithm, "iteration", "low", "high")
-        band = _evenly(band.dropna(subset="high"))
-        low = band["low"].fillna(bottom).clip(lower=bottom)
-        axes.fill_between(band["iteration"], low, band["high"], fc=color, alpha=0.2)
+        if len(entries) <= MOST_BANDS:
+            band = rows_of(result.curves, entry.algorithm, "iteration", "low", "high")
+            band = _evenly(band.dropna(subset="high"))
+            low = band["low"].fillna(bottom).clip(lower=bottom)
+            axes.fill_between(band["iteration"], low, band["high"], fc=color, alpha=0.2)
         if curve["theory"].notna().any():
             # Dark and on top, since a good prediction lies on its measured curve.
             axes.plot(curve["iteration"], curve["theory"], "--", color="black", lw=0.8, zorder=3)
@@ -89,7 +91,8 @@ def trust_curves(result: Result, entries: Sequence[Entry]) -> Figure | None:
             if entry.facts["total_bytes"] is not None:  # the centralised bound has no links
                 trust = _evenly(rows_of(result.trust, entry.algorithm))
                 keys[entry.label] = line(axes, trust["iteration"], 100 * trust[column], series)
-        axes.set(xlabel="Iteration", ylim=(-4, 104))
+        end = result.summary["iterations"]
+        axes.set(xlabel="Iteration", xlim=(-0.03 * end, 1.05 * end), ylim=(-4, 104))
         axes.grid()
         count_along(axes.xaxis)
         _shade_faults(axes, result.summary, named=False)

@@ -36,8 +36,11 @@ def report_on(folders: Sequence[Path], out: Path | None = None) -> Path:
             folder = _in_place(first, folders[0])
         else:
             folder = _into_new(out, lambda draft: write_report(first, draft))
-    except KeyError as error:
-        raise InputError(f"{', '.join(results)}: the results are damaged: no {error}") from error
+    except InputError:
+        raise
+    except (LookupError, AttributeError, TypeError, ValueError) as error:
+        problem = f"cannot be drawn; was a file there changed? {error!r}"
+        raise InputError(f"{', '.join(results)}: {problem}") from error
     return folder / "report.html"
 
 

@@ -46,7 +46,7 @@ class Comparison:
 
     def page(self) -> Page:
         named = [replace(entry, label=f"{name} · {entry.label}") for name, entry in self.pairs]
-        drawn, note = parts.worth_drawing(named, parts.MOST_CURVES)
+        drawn, note = parts.worth_drawing(named)
         page = Page("Comparison", ", ".join(self.results), [counted(len(self.results), "folder")])
         page.add("Result", self._result(drawn, note))
         page.add("What differs", self._differences())

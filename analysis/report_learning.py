@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
-from graphlms.agents.memory import Array
 from graphlms.analysis import drawing, plots_graph
 from graphlms.analysis.layout import lay_out
 from graphlms.analysis.page import Block, Listing, Page, Plot, Table, sentences
@@ -26,11 +26,8 @@ def learning_page(result: Result) -> Page:
     page.add("Graphs", _graphs(result))
     page.add("Input", summary["notes"])
     file = next(cluster["file"] for cluster in summary["clusters"] if cluster["file"])
-    use = [
-        "A scenario in this folder takes a graph as it is:",
-        Listing(f'[graph]\nfile = "{file}"'),
-    ]
-    page.add("Using a graph", use)
+    example = Listing(f'[graph]\nfile = "{file}"')
+    page.add("Using a graph", ["A scenario in this folder takes a graph as it is:", example])
     return page
 
 
@@ -63,8 +60,7 @@ def _clusters(result: Result) -> Iterator[Block]:
             "The cluster of each signal, in the order of the file.",
             stretch > 1 and f"A stripe stands for {stretch:,} signals, darker for a greater share.",
         )
-        clusters = result.labels["cluster"].to_numpy()
-        yield Plot("labels", _stripes(clusters, len(summary["clusters"]), stretch), caption)
+        yield Plot("labels", _stripes(result.labels, len(summary["clusters"]), stretch), caption)
 
 
 def _graphs(result: Result) -> Iterator[Block]:
@@ -91,13 +87,13 @@ def _graphs(result: Result) -> Iterator[Block]:
     yield Plot("weights", plots_graph.weight_matrices(len(labels), graphs), caption)
 
 
-def _stripes(clusters: Array, count: int, stretch: int) -> Figure:
-    stripe = np.arange(len(clusters)) // stretch
+def _stripes(labels: pd.DataFrame, count: int, stretch: int) -> Figure:
+    stripe = labels["signal"].to_numpy() // stretch
     shares = np.zeros((count, stripe[-1] + 1))
-    np.add.at(shares, (clusters, stripe), 1)
+    np.add.at(shares, (labels["cluster"].to_numpy(), stripe), 1)
     axes = drawing.chart("Signal", "Cluster", drawing.WIDE, min(4, 0.9 + 0.25 * count))
     extent = (-0.5, shares.shape[1] * stretch - 0.5, count - 0.5, -0.5)
-    shares /= shares.sum(axis=0)
+    shares /= shares.sum(axis=0).clip(min=1)
     axes.imshow(shares, "Blues", aspect="auto", interpolation="none", extent=extent, vmin=0, vmax=1)
     axes.grid(False)
     drawing.count_along(axes.xaxis)

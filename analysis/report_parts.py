@@ -119,7 +119,7 @@ def pareto_plot(groups: dict[str, list[Entry]], note: str = "") -> Iterator[Plot
         yield Plot("pareto", plots_costs.pareto(groups), sentences(caption, note))
 
 
-def worth_drawing(entries: list[Entry], most: int) -> tuple[list[Entry], str]:
+def worth_drawing(entries: list[Entry], most: int = MOST_CURVES) -> tuple[list[Entry], str]:
     """All if they are few, else some from along the Pareto front; and a sentence that says so."""
     if len(entries) <= most:
         return entries, ""

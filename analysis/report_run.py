@@ -71,9 +71,10 @@ class _RunReport:
         if self.entries[0].is_recorded:
             yield from self._recording(notes)
             return
+        has_bands = self.summary["runs"] > 1 and len(self.drawn) <= plots_time.MOST_BANDS
         caption = sentences(
             "Mean-square deviation of the network as it learns.",
-            self.summary["runs"] > 1 and "Bands are 95% intervals over the runs.",
+            has_bands and "Bands are 95% intervals over the runs.",
             notes,
         )
         yield Plot("error", plots_time.deviation_curves(self.result, self.drawn), caption)

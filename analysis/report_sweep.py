@@ -27,9 +27,8 @@ def sweep_page(result: Result) -> Page:
     if entries:
         page.add("Result", _over_keys(summary, entries))
         page.add("What accuracy costs", _costs(summary, entries))
-    page.add("Diverged cells", [_diverged(cells)])
-    if entries:
         page.add("All cells", _all_cells(summary, entries))
+    page.add("Diverged cells", [_diverged(cells)])
     page.add("Input", list(dict.fromkeys(note for run in runs for note in run["notes"]))[:20])
     page.add("Emulator", parts.emulator_section(summary))
     page.add("Scenario", parts.scenario_section(result))
@@ -70,7 +69,7 @@ def _costs(summary: dict[str, Any], entries: list[Entry]) -> Iterator[Block]:
     groups: dict[str, list[Entry]] = {}
     for entry in entries:
         groups.setdefault(entry.algorithm, []).append(entry)
-    drawn, note = parts.worth_drawing(entries, MOST_LINES)
+    drawn, note = parts.worth_drawing(entries)
     note = sentences(f"The legend gives {', '.join(summary['sweep'])}.", note)
     yield from parts.pareto_plot(groups, "Numbers are cells.")
     yield from parts.spending_plots(drawn, note)

@@ -84,7 +84,7 @@ class Tabulator:
         bounds = np.full((2, count), np.nan)
         by_run = ratio(track.over_time("run error"), sums["run scored"])
         bounds[:, self.setup.job.span_ends()] = self._shown(np.array(interval(by_run)))
-        columns = {"iteration": np.arange(count), self.error: self._shown(track.curve)}
+        columns: Columns = {"iteration": np.arange(count), self.error: self._shown(track.curve)}
         columns |= {"low": bounds[0], "high": bounds[1]}
         if self.is_recorded:
             columns["baseline_mse"] = ratio(sums["baseline"], sums["scored"])

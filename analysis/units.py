@@ -14,7 +14,11 @@ def amount(value: float | None) -> str:
 
 
 def percent(value: float | None) -> str:
-    return number(value, ".1%")
+    """Only none is 0.0%, and only all is 100.0%."""
+    shown = number(value, ".1%")
+    if value in (0, 1):
+        return shown
+    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(shown, shown)
 
 
 def size(value: float | None) -> str:

@@ -36,7 +36,11 @@ def learn(
 ) -> Result:
     """Fit `learner` to the file's rows and store the results. `reading` holds `[data]` keys."""
     keys = {key.removeprefix("data."): value for key, value in reading.items()}
-    recording = read_recording(signals, validated(TableSettings, keys), series=False)
+    try:
+        settings = validated(TableSettings, keys)
+    except InputError as error:
+        raise InputError(f"--set {error}") from None
+    recording = read_recording(signals, settings, series=False)
     order = natural_order(recording.labels or numbered(recording.values.shape[1]))
     labels = [recording.labels[at] if recording.labels else str(at) for at in order]
     values = recording.values[:, order]
