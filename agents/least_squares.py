@@ -1,7 +1,9 @@
-"""Small symmetric systems, one per lane.
+"""Least squares, one small system per lane.
 
 LAPACK rounds differently from one processor to the next, so this is plain elimination.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,11 +12,25 @@ from graphlms.agents.memory import Array
 _RIDGE = 1e-10
 """Added to a unit diagonal: collinear entries come out very uncertain instead of infinite."""
 _NEGLIGIBLE = 1e-250
+_LEAST_VARIANCE = 1e-60
+"""An exact fit still has a deviation, and one that float32 can hold."""
+
+
+class Fit(NamedTuple):
+    estimate: Array
+    variance: Array
+    """Of each entry. Infinite where the samples say nothing."""
+    noise: Array
+    """The variance of the residual."""
 
 
 def diagonal(matrix: Array) -> Array:
     """A writable view: size × lanes."""
     return np.einsum("mm...->m...", matrix)
+
+
+def times(matrix: Array, vector: Array) -> Array:
+    return np.einsum("mn...,n...->m...", matrix, vector)
 
 
 def inverse(gram: Array) -> Array:
@@ -24,7 +40,7 @@ def inverse(gram: Array) -> Array:
     scales = scale[:, None] * scale
     work = gram * scales
     diagonal(work)[...] = 1 + _RIDGE
-    for pivot in range(len(work)):  # Gauss-Jordan in place
+    for pivot in range(len(work)):  # Gauss-Jordan, in place
         column = work[:, pivot].copy()
         work[:, pivot] = 0
         work[pivot, pivot] = 1
@@ -35,16 +51,14 @@ def inverse(gram: Array) -> Array:
     return work
 
 
-def fit(moments: Array, samples: Array) -> tuple[Array, Array]:
-    """The least-squares filter and each entry's variance, from the sums of [z; y][z; y]ᵀ.
-
-    The variance is infinite where the samples say nothing.
-    """
+def fit(moments: Array, samples: Array) -> Fit:
+    """The filter that explains y best, from the sum of [z; y][z; y]ᵀ over so many samples."""
     cross, energy = moments[-1, :-1], moments[-1, -1]
     spread = inverse(moments[:-1, :-1])
-    estimate = np.einsum("mn...,m...->n...", spread, cross)
-    residual = energy - np.einsum("m...,m...->...", estimate, cross)
+    estimate = times(spread, cross)
+    residual = energy - (estimate * cross).sum(axis=0)
     freedom = samples - len(estimate)
     noise = np.maximum(residual, _RIDGE * energy) / np.maximum(freedom, 1)
-    variance = diagonal(spread) * noise
-    return estimate, np.where((variance > 0) & (freedom > len(estimate)), variance, np.inf)
+    is_known = (diagonal(spread) > 0) & (freedom > len(estimate))
+    variance = np.maximum(diagonal(spread) * noise, _LEAST_VARIANCE)
+    return Fit(estimate, np.where(is_known, variance, np.inf), noise)
