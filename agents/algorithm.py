@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le, Lt
 
-from graphlms.agents.settings import Count, Forgetting, NonNegative, Positive, Settings, Share
+from graphlms.agents.settings import Count, Forgetting, NonNegative, Positive, Settings
 
 Options = dict[str, Any]
 
@@ -57,14 +57,14 @@ class Algorithm(Settings):
     """`plms`, `lms`, `nlms`, `newton`, `rls` or `file.py:Class`. Default: `plms` on synthetic
     data, `nlms` on recorded data."""
     step: Positive | None = None
-    """μ. Default: the adaptation rule's own."""
+    """μ; for `rls`, 1 − λ. Default: 0.01, but 0.04 for `nlms`."""
     regularization: NonNegative = 0.01
-    """ε of equation (7a)."""
+    """ε of equation (7a). `nlms`, `newton` and `rls` use it in the same sense."""
     trust: str | None = None
     """`auto`, `principal` (14), `distance` (12), `oracle`, `everyone`, `nobody` or
     `file.py:Class`. Default: `auto`; `nobody` when reconstructing hidden stations."""
     threshold: Positive | None = None
-    """α′ for `principal` (default 0.005) or α for `distance` (default 0.01)."""
+    """α′ for `principal` (default 0.005) or α for `distance` (default 0.01). `auto` has none."""
     inertia: Annotated[float, Gt(0), Le(1)] = 0.9
     """τ of equation (13)."""
     forgetting: Forgetting = 0.98
@@ -74,8 +74,8 @@ class Algorithm(Settings):
     combine: str = "uniform"
     """`uniform`, `metropolis`, `relative-variance`, `trimmed-mean`, `centralized` or
     `file.py:Class`."""
-    trim: Share = 0.25
-    """For `trimmed-mean`: the share of the values that is dropped at each end."""
+    trim: Annotated[float, Ge(0), Le(0.5)] = 0.25
+    """For `trimmed-mean`: the share of the values that is dropped at each end. 0.5: the median."""
     sequence: Literal["adapt-then-combine", "combine-then-adapt"] = "adapt-then-combine"
     """Which of the two steps gives the node's estimate last."""
     missing_signal: Literal["zero", "hold"] | None = None
@@ -93,4 +93,8 @@ class Algorithm(Settings):
     estimates: Encoding = field(default_factory=Encoding)
     """How estimates are sent."""
     options: dict[Literal["adapt", "trust", "combine"], Options] = field(default_factory=dict)
-    """Keyword arguments for the `setup` of a rule, such as `options.trust.limit = 3`."""
+    """Keyword arguments for the `setup` of a rule, such as `options.trust.sigmas = 3`."""
+
+    def __post_init__(self) -> None:
+        if self.adapt == "rls" and (self.step or 0) >= 1:
+            raise ValueError("for `rls`, `step` is 1 minus the forgetting factor: keep it below 1")

@@ -8,6 +8,8 @@ RULES: dict[str, dict[str, type[Rule]]] = {
         "plms": adapt.PreconditionedLMS,
         "lms": adapt.LMS,
         "nlms": adapt.NormalizedLMS,
+        "newton": adapt.Newton,
+        "rls": adapt.RLS,
     },
     "trust": {
         "auto": auto_trust.Auto,
@@ -19,6 +21,9 @@ RULES: dict[str, dict[str, type[Rule]]] = {
     },
     "combine": {
         "uniform": combine.Uniform,
+        "metropolis": combine.Metropolis,
+        "relative-variance": combine.RelativeVariance,
+        "trimmed-mean": combine.TrimmedMean,
     },
 }
 BASES: dict[str, type[Rule]] = {
