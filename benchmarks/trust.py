@@ -1,0 +1,131 @@
+"""The figures of docs/algorithms.md: `auto` against the oracle, liars, and theory against runs.
+
+    python benchmarks/trust.py [PART ...]
+
+`auto` was tuned on the graph seeds 1 to 4, and is measured here on ten others.
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import graphlms
+
+GRAPH_SEEDS = range(101, 111)
+RUNS = 10
+SETTINGS: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "order-5": {"data": {"order": 5}},
+    "scaled": {
+        "adapt": "nlms",
+        "data": {"input_variance": [1e4, 1.5e4], "noise_variance": [1e3, 1.5e3]},
+    },
+    "noisy": {"data": {"noise_variance": [1.0, 1.5]}},
+    "one-cluster": {"data": {"filters": [[0.5, 0.4, 0.9]]}},
+}
+ATTACKS = {
+    "noise": {"attack": "noise"},
+    "constant": {"attack": "constant"},
+    "flip": {"attack": "flip"},
+    "drift": {"attack": "drift"},
+    # Never believed for a moment, so this is the cost of merely doing without the six.
+    "shunned": {"attack": "constant", "size": 1000},
+}
+RULES = [
+    *({"adapt": name} for name in ("plms", "lms", "nlms", "newton", "rls")),
+    *({"combine": name} for name in ("metropolis", "relative-variance", "trimmed-mean")),
+    {"sequence": "combine-then-adapt"},
+    {"combine": "centralized"},
+]
+
+
+def run(seed: int, algorithms: list[dict[str, Any]], runs: int = RUNS, **tables: Any) -> Any:
+    named = [{"name": str(at)} | algorithm for at, algorithm in enumerate(algorithms)]
+    return graphlms.run(
+        "paper",
+        inline=True,
+        runs=runs,
+        algorithm=named,
+        set={"graph.seed": seed},
+        report={"fault_impact": False},
+        **tables,
+    )
+
+
+def msd(seed: int, algorithms: list[dict[str, Any]], **tables: Any) -> np.ndarray:
+    return np.array(run(seed, algorithms, **tables).algorithms["msd_db"])
+
+
+def show(label: str, gaps: np.ndarray) -> None:
+    each = " ".join(f"{gap:+.2f}" for gap in gaps)
+    print(f"{label:32} median {np.median(gaps):+6.2f}  worst {gaps.max():+6.2f} dB   {each}")
+
+
+def against_oracle(name: str) -> None:
+    tables = dict(SETTINGS[name])
+    adapt = tables.pop("adapt", "plms")
+    trusts = ("auto", "principal", "oracle", "nobody")
+    algorithms = [{"adapt": adapt, "trust": trust} for trust in trusts]
+    auto, principal, oracle, nobody = np.transpose(
+        [msd(seed, algorithms, **tables) for seed in GRAPH_SEEDS]
+    )
+    show(f"{name}: auto - oracle", auto - oracle)
+    show(f"{name}: auto - nobody", auto - nobody)
+    show(f"{name}: principal - oracle", principal - oracle)
+
+
+def liars() -> None:
+    def honest_msd(attack: dict[str, Any]) -> np.ndarray:
+        fault = [{"kind": "byzantine", "nodes": 0.1} | attack]
+        return np.array([msd(seed, [{"trust": "auto"}], fault=fault)[0] for seed in GRAPH_SEEDS])
+
+    truthful = honest_msd({"attack": "noise", "size": 0})
+    for name, attack in ATTACKS.items():
+        show(f"liars: {name}", honest_msd(attack) - truthful)
+
+
+def rules() -> None:
+    algorithms = [{"trust": "oracle"} | rule for rule in RULES]
+    results = np.transpose([msd(seed, algorithms) for seed in GRAPH_SEEDS])
+    for rule, values in zip(RULES, results, strict=True):
+        show(f"rules: {next(iter(rule.values()))}", values)
+
+
+def theory() -> None:
+    trusts = ("oracle", "everyone", "nobody")
+    algorithms = [{"trust": trust, "step": step} for step in (0.01, 0.1) for trust in trusts]
+    for shift in ("adjacency", "laplacian"):
+        graph = {"kind": "sensor", "nodes": 60, "shift": shift}
+        table = run(GRAPH_SEEDS[0], algorithms, runs=200, graph=graph).algorithms
+        gaps = table["theory_msd_db"] - table["msd_db"]
+        for algorithm, gap in zip(algorithms, gaps, strict=True):
+            print(f"theory - measured: {shift} {algorithm} {gap:+.2f} dB")
+
+
+def cost() -> None:
+    for runs in (1, 200):
+        seconds = {}
+        for trust in ("principal", "auto"):
+            results = [run(GRAPH_SEEDS[0], [{"trust": trust}], runs).summary for _ in range(3)]
+            seconds[trust] = min(summary["runtime"]["iterate_s"] for summary in results)
+            print(f"cost: {trust} sends {results[0]['algorithms']['0']['payload_bytes']:,} bytes")
+        ratio = seconds["auto"] / seconds["principal"]
+        print(f"cost: at {runs} runs, auto takes {ratio:.2f} times as long as principal")
+
+
+PARTS: dict[str, Callable[[], None]] = {
+    **{name: partial(against_oracle, name) for name in SETTINGS},
+    **{part.__name__: part for part in (liars, rules, theory, cost)},
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; default: all")
+    chosen = parser.parse_args().parts or PARTS
+    if unknown := set(chosen) - set(PARTS):
+        parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
+    for part in chosen:
+        PARTS[part]()
