@@ -36,10 +36,11 @@ _LOOK = {
     "grid.color": "#e8e8e8",
     "grid.linewidth": 0.6,
     "lines.linewidth": 1.2,
-    "lines.markersize": 4.5,
+    "lines.markersize": 5.5,
     "legend.frameon": False,
     "legend.columnspacing": 1.2,
     "date.converter": "concise",
+    "image.interpolation": "nearest",  # a PDF viewer would blur a matrix left at its own size
     "savefig.dpi": 200,
     "text.parse_math": False,  # a name such as $x_$ is text
     "pdf.fonttype": 42,  # publishers refuse Type 3
@@ -85,7 +86,7 @@ def panels(titles: Sequence[str], shape: float = 1.0, **shared: Any) -> list[Axe
     """A titled panel each, three to a row. `shape` is a panel's height over its width."""
     columns = 2 if len(titles) == 4 else min(3, len(titles))
     rows, width = math.ceil(len(titles) / columns), NARROW if columns == 1 else WIDE
-    figure = Figure((width, rows * (min(width / columns * shape, 3.2) + 0.25)))
+    figure = Figure((width, rows * (min(width / columns * shape, 3.2) + 0.4)))
     grid = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for spare in grid[len(titles) :]:
         spare.remove()
@@ -133,7 +134,7 @@ def fit_scale(axis: Axis, values: Any, unit: str | None = None) -> None:
     values = values[np.isfinite(values)]
     if len(values) and 0 < 10 * values.min() < values.max():
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
-        if values.max() < 100 * values.min() and unit is None:
+        if axis.get_data_interval()[1] < 100 * axis.get_minpos():
             axis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
         axis.set_minor_locator(ticker.NullLocator())
         axis.set_major_formatter("{x:g}")

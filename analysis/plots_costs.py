@@ -109,4 +109,4 @@ def with_intervals(
     look = mark(series)
     # An interval without a lower end reaches below any axis: its bar goes up only.
     axes.vlines(places, np.where(np.isnan(low), errors, low), high, color=look["color"], lw=0.9)
-    return axes.plot(places, errors, ls=ls, ms=5.5, mec="white", mew=0.4, **look)[0]
+    return axes.plot(places, errors, ls=ls, ms=6, mec="white", mew=0.4, **look)[0]

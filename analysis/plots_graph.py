@@ -122,7 +122,7 @@ def _matrix(axes: Axes, image: Array, count: int, **look: Any) -> Any:
     if count > 1000:
         axes.locator_params(nbins=2)
     extent = (-0.5, count - 0.5, count - 0.5, -0.5)
-    return axes.imshow(image, extent=extent, interpolation="none", **look)
+    return axes.imshow(image, extent=extent, **look)
 
 
 def _maps(layout: Layout, titles: list[str], room: float = 1.0) -> list[Axes]:

@@ -77,8 +77,8 @@ def curves_over_key(grid: Grid) -> Figure:
     else:
         names = grid.algorithms[:MOST_PANELS]
         axes = drawing.panels(names, 0.95, sharey=True)
-        rows = list(enumerate(grid.rows[:MOST_LINES]))
-        lines = [[(label, name, row) for row, label in rows] for name in names]
+        rows = np.linspace(0, len(grid.rows) - 1, min(len(grid.rows), MOST_LINES)).round()
+        lines = [[(grid.rows[row], name, row) for row in map(int, rows)] for name in names]
     is_numeric = _are_numbers(grid.values)
     places = np.array(grid.values if is_numeric else range(len(grid.values)), float)
     keys: list[tuple[Artist, str]] = []
@@ -128,7 +128,7 @@ def heat_maps(grid: Grid) -> Figure:
     has_room = len(grid.values) * min(3, len(names)) <= 12 and len(grid.rows) <= 10
     style = ".3g" if grid.any_entry.is_recorded else ".1f"
     for panel, table in zip(axes, errors, strict=True):
-        image = panel.imshow(table, colors, scale, aspect="auto", interpolation="none")
+        image = panel.imshow(table, colors, scale, aspect="auto")
         panel.plot(*np.nonzero(grid.diverged)[::-1], color="black", **_DIVERGED)
         for row, column in np.argwhere(np.isfinite(table) & has_room):
             error = table[row, column]

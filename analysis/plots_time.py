@@ -116,7 +116,7 @@ def predictions(result: Result, algorithm: str, series: int) -> Figure | None:
         stop = np.flatnonzero(~np.isnan(readings[:, node]))[-1] + 1
         rows = slice(max(result.summary["score_from"], stop - PREDICTED_ROWS), stop)
         looks: list[tuple[str, str, dict[str, Any]]] = [
-            ("reading", "readings", {"color": "black", "ls": "", "marker": "."}),
+            ("reading", "readings", {"color": "black", "ls": "", "marker": ".", "ms": 4.5}),
             ("baseline", "baseline", {"color": GREY, "ls": ":", "lw": 0.9}),
             (algorithm, f"{algorithm}/predictions", {"color": mark(series)["color"]}),
         ]

@@ -94,7 +94,7 @@ def _stripes(labels: pd.DataFrame, count: int, stretch: int) -> Figure:
     axes = drawing.chart("Signal", "Cluster", drawing.WIDE, min(4, 0.9 + 0.25 * count))
     extent = (-0.5, shares.shape[1] * stretch - 0.5, count - 0.5, -0.5)
     shares /= shares.sum(axis=0).clip(min=1)
-    axes.imshow(shares, "Blues", aspect="auto", interpolation="none", extent=extent, vmin=0, vmax=1)
+    axes.imshow(shares, "Blues", aspect="auto", extent=extent, vmin=0, vmax=1)
     axes.grid(False)
     drawing.count_along(axes.xaxis)
     drawing.count_along(axes.yaxis)

@@ -56,7 +56,7 @@ def scores_caption(entries: Sequence[Entry]) -> str:
         )
     return sentences(
         error,
-        "The interval is Student's, over the runs, on this one graph."
+        "The interval is Student's, over the runs, on one graph."
         if any(entry.summary["runs"] > 1 for entry in entries)
         else "One run gives no interval.",
         (any_has("false_links") or any_has("missed_links"))

@@ -128,9 +128,9 @@ class _RunReport:
                 "without any of the faults: they are too many to take out one by one."
                 if len(faults) > MOST_TWINS
                 else "without that one fault.",
-                "Added is its mean from the fault's start until recovery. Recovery is when it "
-                f"stays within {RECOVERED_DB:g} dB for good, counted from the fault's stop, or "
-                "from its start if it has none.",
+                "Added is its mean over the fault's period and the recovery, which ends once the "
+                f"gap stays within {RECOVERED_DB:g} dB for good. Recovery counts from the "
+                "fault's stop, or from its start if it has none.",
             ),
             text=("Fault", "Algorithm"),
         )

@@ -49,7 +49,7 @@ def _over_keys(summary: dict[str, Any], entries: list[Entry]) -> Iterator[Block]
         caption = sentences(
             f"Final error over {grid.key}, with 95% intervals where there are several runs.",
             len(grid.rows) > MOST_LINES
-            and f"These are the first {MOST_LINES} of {len(grid.rows):,} settings of the others.",
+            and f"Of {len(grid.rows):,} settings of the other keys, {MOST_LINES} are drawn.",
             notes,
         )
         name = f"sweep-{summary['sweep'].index(grid.key)}"

@@ -9,6 +9,7 @@ import numpy as np
 from graphlms.agents.memory import Array
 from graphlms.analysis.impact import impact
 from graphlms.analysis.track import Track, decibels, interval, ratio
+from graphlms.network.faults.world import Drift, Jump
 from graphlms.network.scores import LINK_CLASSES
 from graphlms.scenarios.setup import Setup
 
@@ -121,6 +122,8 @@ def _faults(setup: Setup, tracks: list[Track], twins: Twins) -> list[dict[str, A
     for index, fault in enumerate(experiment.faults):
         territory = setup.job.territory
         targets = (territory.by_link if fault.on_links else territory.by_node)[f"fault {index}"]
+        if isinstance(fault, Jump | Drift) and fault.cluster is not None:
+            targets = targets & (territory.by_node["cluster"] == fault.cluster)
         without = twins.get(index, {})
         rows.append(
             {

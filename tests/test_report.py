@@ -145,6 +145,13 @@ def test_faults_are_shaded_and_accounted_for(faulty):
     assert impacts[2]["Iterations to recover"] == "not by the end"
 
 
+def test_a_change_of_one_cluster_counts_only_its_nodes(inline):
+    jump = {"kind": "jump", "cluster": 1, "by": [0.1, 0, 0], "start": 10}
+    result = inline.run(BASE, iterations=20, fault=[jump])
+    (fault,) = result.summary["faults"]
+    assert fault["nodes"] * 10 == fault["fired"] < 90
+
+
 def test_theory_is_dashed_and_its_absence_is_explained(faulty):
     result = graphlms.load(faulty.folder)
     result.curves.loc[result.curves.algorithm == "alone", "theory_msd_db"] = -7.0
