@@ -6,7 +6,8 @@ import numpy as np
 
 from graphlms.agents.adapt import Adaptation
 from graphlms.agents.algorithm import Algorithm
-from graphlms.agents.audit import insist_on_shape
+from graphlms.agents.arithmetic import einsum
+from graphlms.agents.audit import insist_on_shape, is_users
 from graphlms.agents.catalog import RULES
 from graphlms.agents.channel import Channel
 from graphlms.agents.combine import Combination
@@ -34,8 +35,7 @@ class Agent:
         self.trust: Trust = rule("trust")
         self.trust.accompany(lambda: rule("adapt"))
         self.combination: Combination = rule("combine")
-        rules = (self.adaptation, self.trust, self.combination)
-        self.rules = rules
+        self.rules = rules = (self.adaptation, self.trust, self.combination)
         estimates = (node.order, node.lanes)
         insist_on_shape(self.adaptation, "adapt", "order × lanes", estimates)
         insist_on_shape(self.combination, "combine", "order × lanes", estimates)
@@ -52,8 +52,8 @@ class Agent:
             remember=self._holds,
             use_late=settings.late_estimate == "use",
         )
-        self._fields = [channel for r in rules for channel in r.channels]
-        self.channels = [register.channel, self.estimates, *self._fields]
+        fields = [channel for r in rules for channel in r.channels]
+        self.channels = [register.channel, self.estimates, *fields]
         self._probing = [
             channel
             for channel in self.channels
@@ -63,18 +63,21 @@ class Agent:
         self.combined = node.memory.declare(self, node.order)
         self.adapted = node.memory.declare(self, node.order)
         self.now = Round()
+        self._first_iteration = node.order - 1
+        self._has_users_rule = any(map(is_users, rules))
+        self._combines_last = settings.sequence == "adapt-then-combine"
         self._all_sampled = np.ones(node.lanes, bool)
 
     @property
     def estimate(self) -> Array:
         """Both sequences alternate the same two steps; they differ in which result is reported."""
-        return self.combined if self.settings.sequence == "adapt-then-combine" else self.adapted
+        return self.combined if self._combines_last else self.adapted
 
     def adapt(self, iteration: int, output: Array, sampled: Array | None) -> None:
         """Learn from y_k(i), where `sampled` (None: everywhere), and make the message ready."""
         for channel in self._probing:
             channel.trusted = self.trust.trusted()
-        if iteration < self.node.order - 1:
+        if iteration < self._first_iteration:
             return
         now = self.now
         now.iteration, now.estimate = iteration, self.combined
@@ -84,28 +87,30 @@ class Agent:
         else:
             now.regressor = self.register.regressor * sampled
             now.output, now.sampled = np.where(sampled, output, 0), sampled
-        now.error = now.output - np.einsum("ml,ml->l", now.regressor, now.estimate)
+        now.error = now.output - einsum("ml,ml->l", now.regressor, now.estimate)
         now.own = self.adapted = self.estimates.value = self.adaptation.adapt(now)
         for rule in self._observers:
             rule.observe(now)
 
     def combine(self, iteration: int) -> None:
         """Judge what the exchange brought, and combine."""
-        if iteration < self.node.order - 1:
+        if iteration < self._first_iteration:
             return
         now, estimates = self.now, self.estimates
-        for channel in self._fields:
-            channel.collect()
         if not self.trust.needs_estimates:
             self.combined = now.own
             return
-        estimates.collect()
         now.theirs, now.heard = estimates.received, estimates.heard
+        now.heard_all = now.heard is estimates.everybody
+        if self._has_users_rule:  # it may keep the array, whose memory the next round reuses
+            now.theirs = now.theirs.copy()
         if estimates.remembers:
             self._judge_remembered(now)
         else:
             self.trust.update(now)
-        self.combined = self.combination.combine(now, self.trust.trusted() & now.heard)
+        trusted = self.trust.trusted()
+        use = trusted if now.heard_all else trusted & now.heard
+        self.combined = self.combination.combine(now, use)
 
     def _judge_remembered(self, now: Round) -> None:
         """Trust looks at the last known value of every entry; combining takes only fresh ones."""

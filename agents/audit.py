@@ -18,16 +18,17 @@ def is_users(owner: object) -> bool:
 
 
 def insist_on_shape(owner: object, method: str, words: str, shape: tuple[int, ...]) -> None:
-    """NumPy would broadcast many a wrong shape in silence."""
+    """NumPy would broadcast many a wrong shape in silence. The result is copied, too, since it
+    may be the rule's own state."""
     if not is_users(owner):
         return
     call: Callable[..., Array] = getattr(owner, method)
 
     def checked(*arguments: Any) -> Array:
-        result = call(*arguments)
-        if np.shape(result) != shape:
+        result = np.array(call(*arguments))
+        if result.shape != shape:
             raise TypeError(
-                f"{type(owner).__name__}.{method} gave the shape {np.shape(result)}, "
+                f"{type(owner).__name__}.{method} gave the shape {result.shape}, "
                 f"but should give {words}: {shape}"
             )
         return result

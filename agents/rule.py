@@ -29,6 +29,8 @@ class Round:
     """ψ_ℓ(i+1): degree × order × lanes. Set after the exchange, and meaningful where `heard`."""
     heard: Array
     """degree × lanes."""
+    heard_all = False
+    """True only if `heard` is true throughout."""
 
 
 class Rule:

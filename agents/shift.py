@@ -3,6 +3,7 @@
 import numpy as np
 
 from graphlms.agents.algorithm import Encoding
+from graphlms.agents.arithmetic import einsum
 from graphlms.agents.channel import Channel
 from graphlms.agents.memory import Array
 from graphlms.agents.node import Node
@@ -30,15 +31,13 @@ class ShiftRegister:
         self.channel.value = self.regressor[:-1]
 
     def shift(self) -> None:
-        """Start z_k(i+1) from the neighbours' signals."""
+        """Start z_k(i+1) from the neighbours' signals. Its first entry awaits `push`."""
         channel = self.channel
-        channel.collect()
         signals = channel.received
         if channel.remembers and not self.hold:
             signals = signals * (channel.age == 0)
         following = np.empty(self.regressor.shape)
-        following[0] = 0
-        np.einsum("dl,dml->ml", self.node.shift_row, signals, out=following[1:])
+        einsum("dl,dml->ml", self.node.shift_row, signals, out=following[1:])
         if self._has_diagonal:
             following[1:] += self.node.shift_diagonal * channel.value
         self.regressor = following

@@ -79,12 +79,12 @@ class Stream:
         """The values sent at `iteration`. Clears `heard` where they cannot be made out."""
         return self.codec.decode(codes * heard[:, None], iteration // self.period, heard)
 
-    def accept(self, values: Array, heard: Array | None) -> None:
-        """Take this round's values; what was not heard is blanked."""
-        self.values, self.heard = values if heard is None else values * heard[:, None], heard
-
-    def hear_nothing(self) -> None:
-        self.values, self.heard = self.nothing, self.nobody
+    def read(self, codes: Array, heard: Array | None, iteration: int) -> None:
+        """Take this round's message. What was not heard is blanked."""
+        if not self.is_plain:
+            heard = ~self.nobody if heard is None else heard.copy()
+            codes = self.decode(codes, iteration, heard)
+        self.values, self.heard = codes if heard is None else codes * heard[:, None], heard
 
     def _has_changed(self, values: Array, turn: int) -> Array:
         change = self.settings.change

@@ -7,6 +7,7 @@ import numpy as np
 
 from graphlms.agents.adapt import Adaptation
 from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.arithmetic import constant, einsum
 from graphlms.agents.memory import Array
 from graphlms.agents.node import Node
 from graphlms.agents.rule import Round, Rule
@@ -26,11 +27,10 @@ class Trust(Rule):
     def __init__(self, node: Node, settings: Algorithm, **options: Any) -> None:
         self.level = node.memory.declare(self, node.degree)
         self.verdict = node.memory.declare(self, node.degree, dtype=bool)
+        self.threshold = constant(settings.threshold or self.default_threshold or 0)
+        self._kept, self._gained = constant(settings.forgetting), constant(1 - settings.forgetting)
+        self._enough = constant(settings.trust_level)
         super().__init__(node, settings, **options)
-
-    @property
-    def threshold(self) -> float:
-        return self.settings.threshold or self.default_threshold or 0.0
 
     def accompany(self, new_adaptation: Callable[[], Adaptation]) -> None:
         """Called once after `setup`, for a rule that runs its own copy of the adaptation rule."""
@@ -40,14 +40,18 @@ class Trust(Rule):
         raise NotImplementedError
 
     def update(self, now: Round) -> None:
-        # `heard & b | ~heard & old`, without the branches of np.where on a random mask.
-        self.verdict = self.verdict ^ (now.heard & (self.verdict ^ self.test(now)))
-        self.level *= self.settings.forgetting
-        self.level += self.verdict * (1 - self.settings.forgetting)
+        verdict = self.test(now)
+        if not now.heard_all:
+            # np.where(heard, new, old), without its branches on a random mask.
+            verdict = self.verdict ^ (now.heard & (self.verdict ^ verdict))
+        self.verdict, gain = verdict, verdict.astype(float)
+        gain *= self._gained
+        self.level *= self._kept
+        self.level += gain
 
     def trusted(self) -> Array:
         """Column k of E_i, equation (10): degree × lanes of booleans."""
-        return self.level > self.settings.trust_level
+        return self.level > self._enough
 
 
 class Distance(Trust):
@@ -57,7 +61,7 @@ class Distance(Trust):
 
     def test(self, now: Round) -> Array:
         gap = now.theirs - now.estimate
-        return np.einsum("dml,dml->dl", gap, gap) <= self.threshold
+        return einsum("dml,dml->dl", gap, gap) <= self.threshold
 
 
 class Principal(Trust):
@@ -72,14 +76,19 @@ class Principal(Trust):
         self.dominant = None if dominant[: self.reach].all() else dominant[: self.reach] * 1.0
 
     def test(self, now: Round) -> Array:
+        if self.reach == 1:  # the usual case, in which there is nothing to sum
+            mine = now.estimate[0]
+            gap = now.theirs[:, 0] - mine
+            gap *= gap
+            return gap <= mine * mine * self.threshold
         mine = now.estimate[: self.reach]
         gap = now.theirs[:, : self.reach] - mine
         if self.dominant is not None:
             gap *= self.dominant
             mine = mine * self.dominant
-        limit = np.einsum("ml,ml->l", mine, mine)
+        limit = einsum("ml,ml->l", mine, mine)
         limit *= self.threshold
-        return np.einsum("dml,dml->dl", gap, gap) <= limit
+        return einsum("dml,dml->dl", gap, gap) <= limit
 
 
 def dominant_entries(power: Array, inertia: float) -> Array:

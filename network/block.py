@@ -31,6 +31,8 @@ class Finals(NamedTuple):
 class Block:
     def __init__(self, experiment: Experiment, territory: Territory, host: int = 0) -> None:
         self.experiment = experiment
+        # After one large block is freed, glibc keeps memory instead of faulting it in every round.
+        np.empty(2**21)
         sites = sites_of(experiment, territory)
         self.cohorts = []
         for site in sites:
@@ -57,7 +59,7 @@ class Block:
             return Log.chain([self._run(span, exchange) for span in spans(start, stop)])
 
     def _run(self, span: range, exchange: Callable[[], None]) -> Log:
-        cohorts, fill_frames = self.cohorts, self.board.fill_frames
+        cohorts, frame_fillers = self.cohorts, self.board.frame_fillers
         cohort, iteration, log = cohorts[0], span.start, Log()
         try:
             for cohort in cohorts:
@@ -65,7 +67,8 @@ class Block:
             for iteration in span:
                 for cohort in cohorts:
                     cohort.speak(iteration)
-                fill_frames()
+                for fill_frame in frame_fillers:
+                    fill_frame()
                 exchange()
                 for cohort in cohorts:
                     cohort.listen(iteration)

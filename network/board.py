@@ -1,5 +1,8 @@
 """Where a block's messages lie during a round, and which of them go into which frame."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from graphlms.agents.memory import Array
@@ -33,7 +36,7 @@ class Board:
         receivers = np.repeat(territory.ids, territory.degrees)
         borders = {
             int(peer): links["sender host"] == peer
-            for peer in np.unique(links["sender host"])
+            for peer in links["sender host"][np.sort(np.unique(links["sender host"], True)[1])]
             if peer != host and node_rows
         }
         arrivals = {}
@@ -44,10 +47,13 @@ class Board:
             arrivals[peer] = slice(start, self._size)
 
         self.table = np.zeros((self._size, sites[0].runs))
+        largest = max(site.degree * site.nodes for site in sites)
+        self._inboxes = np.empty((largest * node_rows, sites[0].runs))
         self._slabs = dict(zip(sites, slabs, strict=True))
         self.incoming = {peer: self.table[rows] for peer, rows in arrivals.items()}
         self.outgoing: dict[int, Array] = {}
-        self._gathered: list[tuple[Array, Array]] = []
+        self.frame_fillers: list[Callable[[], object]] = []
+        """Calls that gather the outgoing frames whose rows are scattered."""
         for peer, border in borders.items():
             rows = np.concatenate(
                 [
@@ -57,15 +63,10 @@ class Board:
                     ).ravel(),
                 ]
             )
-            if (np.diff(rows) == 1).all():
-                self.outgoing[peer] = self.table[rows[0] : rows[-1] + 1]
-            else:
-                self.outgoing[peer] = np.empty((len(rows), sites[0].runs))
-                self._gathered.append((rows, self.outgoing[peer]))
-
-    def fill_frames(self) -> None:
-        for rows, frame in self._gathered:
-            self.table.take(rows, axis=0, out=frame, mode="clip")
+            if (frame := self._view(rows)) is None:
+                frame = np.empty((len(rows), sites[0].runs))
+                self.frame_fillers.append(partial(self.table.take, rows, 0, frame, "clip"))
+            self.outgoing[peer] = frame
 
     def written_by(self, site: Site) -> tuple[Array, Array]:
         """Views of the site's rows: node rows × lanes, and link rows × degree × lanes."""
@@ -75,13 +76,27 @@ class Board:
             self.table[links].reshape(self._link_rows, site.degree, site.lanes),
         )
 
-    def node_rows_for(self, site: Site, rows: range) -> Array:
-        """Where the site finds those rows of its neighbours: degree × rows × nodes."""
-        return np.ascontiguousarray(self._nodes.rows(site.by_link("sender"), rows).swapaxes(0, 1))
+    def inbox(self, site: Site) -> tuple[Array, Callable[[], object] | None]:
+        """The neighbours' node rows, degree × rows × lanes, and the call that brings them up to
+        date. Sites share the memory, so each reads its inbox before the next one calls.
+
+        A lone node needs no call: its neighbours' frames lie side by side on the table already.
+        """
+        rows = self._nodes.rows(site.by_link("sender"), range(self._node_rows))
+        rows = np.ascontiguousarray(rows.swapaxes(0, 1)).ravel()
+        shape = (site.degree, self._node_rows, site.lanes)
+        if (view := self._view(rows)) is not None:
+            return view.reshape(shape), None
+        space = self._inboxes[: len(rows)]
+        return space.reshape(shape), partial(self.table.take, rows, 0, space, "clip")
 
     def link_row_for(self, site: Site, row: int) -> Array:
         """degree × nodes."""
         return self._links.rows(site.by_link("id"), range(row, row + 1))[0]
+
+    def _view(self, rows: Array) -> Array | None:
+        first = rows[0] if len(rows) else 0
+        return self.table[first : first + len(rows)] if (np.diff(rows) == 1).all() else None
 
     def _allot(self, directory: "_Directory", ids: Array, rows: int) -> slice:
         start, self._size = self._size, self._size + rows * len(ids)

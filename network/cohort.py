@@ -38,13 +38,18 @@ class Cohort:
 
         self.world: SyntheticWorld | RecordedWorld
         self.scores: Scores
-        if isinstance(data := self.experiment.data, Recorded):
+        data = self.experiment.data
+        self._recording = data if isinstance(data, Recorded) else None
+        if isinstance(data, Recorded):
             self.world = RecordedWorld(site)
             self.scores = PredictionScores(site, self.agents, self.faults, self.world)
         else:
             register = self._true_register()
             self.world = SyntheticWorld(site, data, self.faults.of(Changing), register)
             self.scores = DeviationScores(site, self.agents, self.faults, self.world)
+
+        fed_by_world = getattr(self.world, "register", None)
+        self._fed_here = [r for r in self._node_registers if r is not fed_by_world]
 
         columns = columns_in_use(self.faults)
         self.ledgers = [
@@ -62,17 +67,25 @@ class Cohort:
         self._audits += [StateAudit(f, site.memory) for f in self.faults.active if is_users(f)]
 
     def attach(self, board: Board) -> None:
+        inbox, self._fetch = board.inbox(self.site)
         node_row = link_row = 0
         for conduit in self.conduits:
-            conduit.attach(board, node_row, link_row)
+            conduit.attach(board, inbox, node_row, link_row)
             node_row, link_row = node_row + conduit.node_rows, link_row + conduit.link_rows
+        self._eventful = [c for c in self.conduits if isinstance(c, EventfulConduit)]
+        self._collected = []
+        for channel, conduits in self._conduits.items():
+            if channel.remembers or conduits[0] in self._eventful:
+                self._collected.append(channel)
+            else:
+                channel.collect()  # once and for all: it now looks straight into the inbox
 
     def plan(self, span: range) -> None:
         """Draw all of the span that does not depend on the nodes."""
         self._span, self._fates = span, self.faults.plan(span)
         self.world.plan(span)
         self.scores.plan(span)
-        for conduit in self.conduits:
+        for conduit in self._eventful:
             conduit.plan(span, self._fates)
 
     def speak(self, iteration: int) -> None:
@@ -84,12 +97,12 @@ class Cohort:
             if (faulty := fault.fired_at(iteration)) is not None:
                 readings = np.stack([x, y])
                 x, y = np.where(faulty, fault.sense(readings, iteration), readings)
-        for register in self._node_registers:
+        for register in self._fed_here:
             register.push(x)
-        self.scores.before_learning(iteration)
         sampled = None
-        if isinstance(data := self.experiment.data, Recorded):
-            sampled = ~np.isnan(y) & (iteration < data.learn_until)
+        if self._recording:
+            self.scores.before_learning(iteration)
+            sampled = ~np.isnan(y) & (iteration < self._recording.learn_until)
         for agent in self.agents:
             agent.adapt(iteration, y, sampled)
         for conduit in self.conduits:
@@ -97,8 +110,12 @@ class Cohort:
 
     def listen(self, iteration: int) -> None:
         """Receive, shift and combine."""
-        for conduit in self.conduits:
+        if self._fetch:
+            self._fetch()
+        for conduit in self._eventful:
             conduit.receive(iteration)
+        for channel in self._collected:
+            channel.collect()
         for register in self.registers:
             register.shift()
         for agent in self.agents:

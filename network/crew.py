@@ -7,8 +7,6 @@ from typing import Any
 from graphlms.network.host import Host
 from graphlms.network.progress import Progress
 
-LOOPBACK = "127.0.0.1"
-
 
 @dataclass
 class CrewError(Exception):
@@ -44,10 +42,11 @@ class Crew:
 
     def process_of(self, number: int) -> tuple[str, int]:
         """Its machine's address, and its process id there."""
-        return LOOPBACK, os.getpid()
+        return "127.0.0.1", os.getpid()
 
-    def listening_ip(self, number: int) -> str:
-        return LOOPBACK
+    def listening_ip(self, number: int) -> str | None:
+        """None if all the hosts are on one machine."""
+        return None
 
     def submit(self, method: str, arguments: dict[int, tuple[Any, ...]]) -> Any:
         """Start a call on some hosts. Each host takes its calls in order."""

@@ -16,7 +16,7 @@ from graphlms.network.world import Samples
 class Wiring(NamedTuple):
     """Where a host listens for its neighbours, and how long it waits for a frame."""
 
-    ip: str
+    ip: str | None
     ports: range | None
     deadline: float
 

@@ -60,6 +60,8 @@ class Ledger:
         self.site, self.conduits, self.columns = site, conduits, columns
         self.links = links = site.experiment.links
         self.totals = site.memory.declare(self, len(columns), site.degree + 1, width=site.nodes)
+        self._has_faults = bool(site.experiment.faults)
+        self._last: tuple[list[bytes], Array, Array] = ([], np.empty(0), np.empty(0))
         # The first-order radio model of Heinzelman et al., per byte.
         self._to_receive = 8 * links.electronics_energy
         self._to_send = self._to_receive + 8 * links.amplifier_energy * site.by_link("length") ** 2
@@ -70,13 +72,22 @@ class Ledger:
         over_time = np.zeros((len(span), len(COLUMNS)))
         if not self.conduits or not self.site.degree:
             return over_time
+        pattern = [conduit.stream.sizes(span).tobytes() for conduit in self.conduits]
+        is_scheduled = not self._has_faults and all(c.sent is None for c in self.conduits)
+        if is_scheduled and pattern == self._last[0]:
+            self.totals += self._last[1]
+            return self._last[2]
+        totals = np.zeros_like(self.totals)
         unicast, broadcast = self._entries(span, fates, tallies)
         for entries, rows in ((unicast, slice(-1)), (broadcast, slice(-1, None))):
             for name, amount in entries.items():
-                total = self.totals[self.columns.index(name), rows]
+                total = totals[self.columns.index(name), rows]
                 total += amount.sum(axis=0)
                 repeats = total.size // (amount.shape[1] * amount.shape[2])
                 over_time[:, COLUMNS.index(name)] += amount.sum(axis=(1, 2)) * repeats
+        self.totals += totals
+        if is_scheduled:  # the next span is likely to cost the same
+            self._last = (pattern, totals, over_time)
         return over_time
 
     def _entries(

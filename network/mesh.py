@@ -7,15 +7,19 @@ import hmac
 import select
 import socket
 import struct
+import sys
 import time
 from contextlib import suppress
 
 from graphlms.agents.memory import Array
 
-Address = tuple[str, int]
+Address = tuple[str, int] | bytes
+"""An IP address and a port, or the name of a Unix socket."""
 
 _GREETING = struct.Struct("!I32s")
 _CONNECT_SECONDS = 10
+_BACKLOG = 4096
+_WITHOUT_WAITING, _WHOLE = int(socket.MSG_DONTWAIT), int(socket.MSG_WAITALL)
 
 
 class PeerError(Exception):
@@ -27,10 +31,12 @@ class PeerError(Exception):
 
 
 class Mesh:
-    def __init__(self, host: int, ip: str, ports: range | None, deadline: float) -> None:
+    def __init__(self, host: int, ip: str | None, ports: range | None, deadline: float) -> None:
+        """With no `ip`, all hosts are on this machine."""
         self._host, self._deadline = host, deadline
-        self._listener = _listen(ip, ports or range(1))
-        self.address: Address = self._listener.getsockname()[:2]
+        self._listener = _listen(ip, ports)
+        name = self._listener.getsockname()
+        self.address: Address = name if isinstance(name, bytes) else name[:2]
         self._sockets: dict[int, socket.socket] = {}
         self._links: list[tuple[int, socket.socket, memoryview, memoryview]] = []
         self.bytes_per_round = 0
@@ -45,13 +51,10 @@ class Mesh:
         """Call the peers with higher numbers, admit those with lower ones, and stop listening."""
         for peer in sorted(peer for peer in outgoing if peer > self._host):
             try:
-                call = self._sockets[peer] = socket.create_connection(
-                    addresses[peer], _CONNECT_SECONDS
-                )
+                call = self._sockets[peer] = _call(addresses[peer])
                 call.sendall(_greeting(secret, self._host, peer))
             except OSError as error:
-                where = "{}:{}".format(*addresses[peer])
-                raise PeerError(peer, "unreachable", f"{where}: {error}") from error
+                raise PeerError(peer, "unreachable", f"{addresses[peer]!r}: {error}") from error
         self._admit({peer for peer in outgoing if peer < self._host}, secret)
         self._listener.close()
 
@@ -59,7 +62,8 @@ class Mesh:
         limit = struct.pack("ll", int(self._deadline), int(self._deadline % 1 * 1e6))
         for peer, connection in sorted(self._sockets.items()):
             connection.settimeout(None)
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if connection.family != socket.AF_UNIX:
+                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, limit)
             frames = (outgoing[peer].data.cast("B"), incoming[peer].data.cast("B"))
             self._links.append((peer, connection, *frames))
@@ -71,7 +75,7 @@ class Mesh:
         try:
             for peer, connection, frame, _ in self._links:  # noqa: B007 - `peer` names a failure
                 try:
-                    sent = connection.send(frame, socket.MSG_DONTWAIT)
+                    sent = connection.send(frame, _WITHOUT_WAITING)
                 except BlockingIOError:
                     sent = 0
                 if sent < len(frame):
@@ -79,7 +83,7 @@ class Mesh:
             if unsent:
                 return self._exchange_slowly(unsent)
             for peer, connection, _, space in self._links:
-                received = connection.recv_into(space, 0, socket.MSG_WAITALL)
+                received = connection.recv_into(space, 0, _WHOLE)
                 while received < len(space):
                     received += self._some(peer, connection.recv_into(space[received:]))
         except OSError as error:
@@ -104,7 +108,7 @@ class Mesh:
                 for rest, move in ((unsent, socket.socket.send), (unfilled, _receive)):
                     if connection in rest:
                         try:
-                            count = move(connection, rest[connection], socket.MSG_DONTWAIT)
+                            count = move(connection, rest[connection], _WITHOUT_WAITING)
                         except BlockingIOError:
                             continue
                         except OSError as error:
@@ -169,9 +173,22 @@ def _greeting(secret: bytes, caller: int, called: int) -> bytes:
     return _GREETING.pack(caller, hmac.digest(secret, f"{caller} {called}".encode(), "sha256"))
 
 
-def _listen(ip: str, ports: range) -> socket.socket:
+def _call(address: Address) -> socket.socket:
+    if isinstance(address, tuple):
+        return socket.create_connection(address, _CONNECT_SECONDS)
+    connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(_CONNECT_SECONDS)
+    connection.connect(address)
+    return connection
+
+
+def _listen(ip: str | None, ports: range | None) -> socket.socket:
+    if ip is None and ports is None and sys.platform == "linux":
+        # Quicker than TCP. The kernel picks a name that is no file, so nothing can be left behind.
+        return socket.create_server("", family=socket.AF_UNIX, backlog=_BACKLOG)  # type: ignore[arg-type]
+    ip, ports = ip or "127.0.0.1", ports or range(1)
     family = socket.AF_INET6 if ":" in ip else socket.AF_INET
     for port in ports:
         with suppress(OSError):
-            return socket.create_server((ip, port), family=family, backlog=4096)
+            return socket.create_server((ip, port), family=family, backlog=_BACKLOG)
     raise OSError(f"no free port on {ip} from {ports.start} to {ports.stop - 1}")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphlms.network.cluster import Machine, joined_ray, living_machines
-from graphlms.network.crew import LOOPBACK, Crew, CrewError
+from graphlms.network.crew import Crew, CrewError
 from graphlms.network.host import Host
 from graphlms.network.progress import Progress
 
@@ -85,9 +85,9 @@ class RayCrew(Crew):
         actor = self._working[number]
         return actor.machine.name, actor.process_id
 
-    def listening_ip(self, number: int) -> str:
+    def listening_ip(self, number: int) -> str | None:
         machines = {actor.machine for actor in self._working.values()}
-        return LOOPBACK if len(machines) == 1 else self._working[number].machine.ip
+        return None if len(machines) == 1 else self._working[number].machine.ip
 
     def submit(self, method: str, arguments: dict[int, tuple[Any, ...]]) -> Any:
         return {

@@ -3,6 +3,7 @@
 import numpy as np
 
 from graphlms.agents.agent import Agent
+from graphlms.agents.arithmetic import einsum
 from graphlms.agents.memory import Array
 from graphlms.network.experiment import Recorded
 from graphlms.network.faults.plan import FaultPlan
@@ -99,9 +100,9 @@ class DeviationScores(Scores):
 
     def after_combining(self, iteration: int) -> None:
         step = iteration - self._span.start
-        for agent, errors in zip(self.agents, self._errors, strict=False):
+        for index, agent in enumerate(self.agents):
             gap = agent.estimate - self.world.truth
-            np.einsum("ml,ml->l", gap, gap, out=errors[step])
+            einsum("ml,ml->l", gap, gap, out=self._errors[index, step])
 
     def same_filter(self) -> Array:
         return self.world.same_filter
@@ -124,7 +125,7 @@ class PredictionScores(Scores):
         for index, agent in enumerate(self.agents):
             self.earlier[iteration % self._horizon, index] = agent.estimate
             estimate = self.earlier[(iteration + 1) % self._horizon, index]
-            np.einsum("ml,ml->l", agent.register.regressor, estimate, out=self._errors[index, step])
+            einsum("ml,ml->l", agent.register.regressor, estimate, out=self._errors[index, step])
 
     def settle(self) -> dict[str, Array]:
         outputs = self.world.outputs

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphlms.agents.arithmetic import einsum
 from graphlms.agents.memory import Array
 from graphlms.agents.shift import ShiftRegister
 from graphlms.network import draws
@@ -61,7 +62,7 @@ class SyntheticWorld:
             self.truth, self.same_filter = self.truths[step], self._same_filters[step]
         x = self._x[step]
         self.register.push(x)
-        y = np.einsum("ml,ml->l", self.register.regressor, self.truth)
+        y = einsum("ml,ml->l", self.register.regressor, self.truth)
         y += self._v[step]
         return x, y
 

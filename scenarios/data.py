@@ -36,7 +36,7 @@ class Data:
     times: Array | None = None
     notes: tuple[str, ...] = ()
     given: dict[str, Array] = field(default_factory=dict)
-    """The recordings that came as Python objects, in the graph's order."""
+    """The recordings in the graph's order, if any came as a Python object."""
 
 
 def load_data(scenario: Scenario) -> Data:
@@ -139,7 +139,7 @@ def _recorded(scenario: Scenario) -> Data:
         task=task,
         times=None if first.times is None else first.times[:iterations],
         notes=tuple(note for recording in recordings.values() for note in recording.notes),
-        given={key: values[key] for key in values if key in objects},
+        given=values if objects.keys() & values.keys() else {},
     )
 
 

@@ -14,6 +14,7 @@ from graphlms.network.experiment import Runtime
 from graphlms.network.graph import Graph
 from graphlms.scenarios.graphs import GraphSettings
 from graphlms.scenarios.readers.labels import shield
+from graphlms.scenarios.recordings import TableSettings
 from graphlms.scenarios.scenario import Scenario
 from graphlms.scenarios.setup import Setup
 
@@ -30,8 +31,10 @@ def scenario_files(setup: Setup, sweep_of: Scenario | None = None) -> dict[str, 
         settings = replace(settings, graph=graph)
     for key, values in setup.data.given.items():
         files[f"{key}.parquet"] = _parquet(values, setup.graph)
-        data = replace(settings.data, **{key: Path(f"{key}.parquet")})  # type: ignore[arg-type]
-        settings = replace(settings, data=data)
+        # The table is stored as it was understood, so the keys for reading it no longer apply.
+        keys: dict[str, Any] = dict.fromkeys(entry.name for entry in fields(TableSettings))
+        keys |= {key: Path(f"{key}.parquet"), "layout": "wide", "time": False}
+        settings = replace(settings, data=replace(settings.data, **keys))
     return {"scenario.toml": as_toml(settings).encode()} | files
 
 

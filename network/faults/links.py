@@ -21,7 +21,7 @@ from graphlms.network.faults.base import (
 
 Rate = Annotated[float, Gt(0), Le(1)]
 Duration = Annotated[float, Ge(1)]
-Rounds = Annotated[int, Ge(0), Le(1000)]
+Rounds = Annotated[int, Ge(0), Le(500)]
 
 
 class _TwoStates(Dropping):
