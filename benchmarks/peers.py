@@ -1,0 +1,163 @@
+"""Other designs for a process per node, each written here from its description.
+
+Each function takes the nodes' settings and a number of iterations, and returns the seconds spent
+iterating and the MSD curve. Start-up is never counted.
+"""
+
+import asyncio
+import importlib.util
+import multiprocessing
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict, deque
+from pathlib import Path
+
+import numpy as np
+from one_node import OneNode
+
+PATIENCE = 300
+
+
+def zeromq(nodes, iterations):
+    """decentralizepy's design: a ROUTER per node, a DEALER per neighbour, and pickled dicts."""
+    context = multiprocessing.get_context("spawn")
+    ports, results = context.Array("i", len(nodes)), context.Queue()
+    barrier = context.Barrier(len(nodes) + 1, timeout=PATIENCE)
+    processes = [
+        context.Process(
+            target=_zeromq_node, args=(node, iterations, ports, barrier, results), daemon=True
+        )
+        for node in nodes
+    ]
+    for process in processes:
+        process.start()
+    barrier.wait()  # bound
+    barrier.wait()  # connected
+    began = time.perf_counter()
+    curves = [results.get(timeout=PATIENCE) for _ in nodes]
+    seconds = time.perf_counter() - began
+    barrier.wait()
+    for process in processes:
+        process.join(PATIENCE)
+    return seconds, np.mean(curves, axis=0)
+
+
+def _zeromq_node(settings, iterations, ports, barrier, results):
+    import zmq
+
+    node, context = OneNode(**settings), zmq.Context()
+    router = context.socket(zmq.ROUTER)
+    router.setsockopt(zmq.RCVTIMEO, PATIENCE * 1000)
+    ports[node.number] = router.bind_to_random_port("tcp://127.0.0.1")
+    barrier.wait()
+    dealers = [context.socket(zmq.DEALER) for _ in node.neighbors]
+    for dealer, neighbor in zip(dealers, node.neighbors, strict=True):
+        dealer.setsockopt(zmq.IDENTITY, b"%d" % node.number)
+        dealer.connect(f"tcp://127.0.0.1:{ports[neighbor]}")
+    queues = defaultdict(deque)
+    barrier.wait()
+    for iteration in range(iterations):
+        # Pickled once for all neighbours, which favours this peer.
+        message = pickle.dumps({"iteration": iteration, "data": node.speak(iteration)})
+        for dealer in dealers:
+            dealer.send(message)
+        while not all(queues[neighbor] for neighbor in node.neighbors):
+            sender, data = router.recv_multipart()
+            queues[int(sender)].append(pickle.loads(data)["data"])
+        node.listen([queues[neighbor].popleft() for neighbor in node.neighbors])
+    results.put(node.curve)
+    barrier.wait()
+    context.destroy(linger=0)
+
+
+class _CallingNode:
+    def __init__(self, settings):
+        self.node, self.queues = OneNode(**settings), defaultdict(asyncio.Queue)
+
+    async def deliver(self, sender, message):
+        self.queues[sender].put_nowait(message)
+
+    async def run(self, neighbors, iterations):
+        for iteration in iterations:
+            message = self.node.speak(iteration)
+            for neighbor in neighbors:
+                neighbor.deliver.remote(self.node.number, message)
+            self.node.listen([await self.queues[sender].get() for sender in self.node.neighbors])
+        return self.node.curve
+
+
+def ray_calls(nodes, iterations):
+    """One Ray actor call per message, in the Ray that is running. Two rounds warm it up."""
+    import one_node
+    import ray
+
+    for module in (sys.modules[__name__], one_node):
+        ray.cloudpickle.register_pickle_by_value(module)
+    actors = [ray.remote(_CallingNode).options(num_cpus=0).remote(node) for node in nodes]
+
+    def run(span):
+        calls = [
+            actor.run.remote([actors[k] for k in node["neighbors"]], span)
+            for actor, node in zip(actors, nodes, strict=True)
+        ]
+        return ray.get(calls, timeout=PATIENCE)
+
+    run(range(2))
+    began = time.perf_counter()
+    curves = run(range(2, 2 + iterations))
+    seconds = time.perf_counter() - began
+    for actor in actors:
+        ray.kill(actor)
+    return seconds, np.mean(curves, axis=0)
+
+
+def has_disropt():
+    return bool(importlib.util.find_spec("disropt") and shutil.which("mpiexec"))
+
+
+def disropt(nodes, iterations):
+    """DISROPT's own MPI communicator. Optional: it is no dependency of graphlms."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "nodes.pickle"
+        file.write_bytes(pickle.dumps((nodes, iterations)))
+        # More ranks than cores, which should yield rather than spin, and shared memory only.
+        environment = os.environ | {
+            "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "OMPI_MCA_mpi_yield_when_idle": "1",
+            "OMPI_MCA_btl": "self,vader",
+            "OMPI_MCA_pml": "ob1",
+            "OMPI_MCA_oob_tcp_if_include": "lo",
+            "OMPI_ALLOW_RUN_AS_ROOT": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        }
+        command = ["mpiexec", "-n", str(len(nodes)), sys.executable, __file__, str(file)]
+        subprocess.run(command, env=environment, check=True, timeout=PATIENCE)
+        return pickle.loads(file.read_bytes())
+
+
+def _disropt_rank(file):
+    from disropt.communicators import MPICommunicator
+    from mpi4py import MPI
+
+    world, communicator = MPI.COMM_WORLD, MPICommunicator()
+    nodes, iterations = pickle.loads(file.read_bytes())
+    node = OneNode(**nodes[world.rank])
+    world.Barrier()
+    began = time.perf_counter()
+    for iteration in range(iterations):
+        heard = communicator.neighbors_exchange(
+            node.speak(iteration), node.neighbors, node.neighbors, False
+        )
+        node.listen([heard[neighbor] for neighbor in node.neighbors])
+    curves = world.gather(node.curve)
+    if world.rank == 0:
+        file.write_bytes(pickle.dumps((time.perf_counter() - began, np.mean(curves, axis=0))))
+
+
+if __name__ == "__main__":
+    _disropt_rank(Path(sys.argv[1]))
