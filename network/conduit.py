@@ -7,7 +7,7 @@ from graphlms.agents.memory import Array
 from graphlms.agents.screen import Screen
 from graphlms.agents.stream import Stream
 from graphlms.network.board import Board
-from graphlms.network.delay import DecodingDelayLine, DelayLine
+from graphlms.network.delay import DelayLine, PlannedDelayLine
 from graphlms.network.faults.base import Distorting
 from graphlms.network.faults.plan import Fates, FaultPlan
 from graphlms.network.site import Site
@@ -51,11 +51,12 @@ class EventfulConduit(Conduit):
         elif self._is_flagged:
             self.node_rows += 1
         self._screen = None if faults.alters_from is None else Screen(stream, screen)
-        self._line: DelayLine | DecodingDelayLine | None = None
-        if faults.delaying and not stream.is_plain:
-            self._line = DecodingDelayLine(site, stream, faults.longest_delay, channel.use_late)
-        elif faults.delaying and channel.use_late:
-            self._line = DelayLine(site, stream, faults.longest_delay)
+        self._line: DelayLine | PlannedDelayLine | None = None
+        if faults.delaying and (channel.use_late or not stream.is_plain):
+            if stream.is_plain and not self._is_flagged and not self._screen:
+                self._line = PlannedDelayLine(site, stream, faults.longest_delay)
+            else:
+                self._line = DelayLine(site, stream, faults.longest_delay, channel.use_late)
 
     def attach(self, board: Board, inbox: Array, node_row: int, link_row: int) -> None:
         super().attach(board, inbox, node_row, link_row)
@@ -72,11 +73,11 @@ class EventfulConduit(Conduit):
         shape = (len(span), self.site.degree, self.site.lanes)
         self._start, self._arrives = span.start, fates.arrives
         if fates.delay is not None:
-            self._delay = fates.delay
-            if fates.arrives is not None:
-                self._delay = (fates.delay + 1) * fates.arrives - 1
-            if self._line is None:
-                self._arrives = self._delay == 0
+            delays = fates.delay if fates.arrives is None else (fates.delay + 1) * fates.arrives - 1
+            if self._line:
+                self._line.plan(span, delays)
+            else:
+                self._arrives = delays == 0
         if self._is_flagged:
             self.sent, self.addressed = np.zeros(shape, bool), np.zeros(shape, bool)
         if self._screen:
@@ -104,11 +105,7 @@ class EventfulConduit(Conduit):
         stream = self.stream
         if self._line:
             if stream.is_due(iteration):
-                codes, heard = self._take_in(iteration)
-                delay = self._delay[iteration - self._start]
-                if heard is not None and (self._is_flagged or self._screen):
-                    delay = np.where(heard, delay, -1)
-                self._line.enter(iteration, codes, delay)
+                self._line.enter(iteration, *self._take_in(iteration))
             stream.values, stream.heard = self._line.leave(iteration)
         elif stream.is_due(iteration):
             stream.read(*self._take_in(iteration), iteration)

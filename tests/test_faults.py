@@ -67,6 +67,17 @@ def test_a_delayed_estimate_is_the_one_sent_that_long_ago(inline):
     assert result.estimates("everyone")[0, 1, 0] == pytest.approx(expected)
 
 
+def test_both_delay_lines_deliver_the_same(inline, small):
+    """A node that never sleeps makes the links take the general line instead of the planned."""
+    faults = [{"kind": "delay", "rounds": [0, 40]}, {"kind": "loss", "rate": 0.2}]
+    algorithm = [{"trust": "everyone", "estimates": {"every": 2}, "missing_signal": "hold"}]
+    planned, general = (
+        inline.run(small, algorithm=algorithm, fault=faults + more).estimates("everyone")
+        for more in ([], [{"kind": "sleep", "rate": 1e-12}])
+    )
+    assert (planned == general).all()
+
+
 def test_links_come_and_go_in_both_directions_at_once(inline, small):
     trace = trace_of(inline, small, {"kind": "flap", "up": 6, "down": 2}).trace
     fates = trace.set_index(["iteration", "sender", "receiver"]).fate

@@ -34,7 +34,7 @@ FAULTS = {
     "lying drift": {"kind": "byzantine", "nodes": [1], "attack": "drift"},
     "jump": {"kind": "jump", "cluster": 1, "to": [0.1, 0.2, 0.3], "start": 50},
     "drift": {"kind": "drift", "by": [0.2, 0, 0], "start": 10, "stop": 70},
-    "move": {"kind": "move", "nodes": [4], "cluster": 1, "start": 33},
+    "move": {"kind": "move", "nodes": [3], "cluster": 1, "start": 33},
 }
 ENCODINGS = {
     "float32": {"format": "float32"},
