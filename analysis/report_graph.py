@@ -39,6 +39,7 @@ class GraphReport:
                 "Links that their receivers trust at the end in most runs. An inferred cluster is "
                 "two or more nodes joined by edges that both ends trust.",
                 self.has_truth and "A true cluster that is not connected counts as several.",
+                self.result.summary["faults"] and "The links of faulty nodes count here too.",
             ),
         )
         yield self._matrices()
