@@ -8,6 +8,7 @@ from graphlms.agents.node import Node
 from graphlms.agents.rule import Round
 
 LONG, SHORT = 0, 1
+KEPT_AFTER_CHANGE = 0.1
 
 
 class Evidence:
@@ -45,6 +46,10 @@ class Evidence:
         if (starts_over := has_changed | is_spoilt).any():
             for both in (self.moments, self.samples, *fits):
                 np.copyto(both[..., LONG, :], both[..., SHORT, :], where=starts_over)
+            # The short fit straddles the change, and would bias the long one for a long time.
+            kept = np.where(has_changed, KEPT_AFTER_CHANGE, 1)
+            self.moments *= kept
+            self.samples *= kept
         return Fit(*(both[..., LONG, :].copy() for both in fits))
 
     @property

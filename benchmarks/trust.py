@@ -24,6 +24,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         "data": {"input_variance": [1e4, 1.5e4], "noise_variance": [1e3, 1.5e3]},
     },
     "noisy": {"data": {"noise_variance": [1.0, 1.5]}},
+    "drifting": {"fault": [{"kind": "drift", "by": [0.5, 0.5, 0.5]}]},
     "one-cluster": {"data": {"filters": [[0.5, 0.4, 0.9]]}},
 }
 ATTACKS = {
@@ -87,6 +88,23 @@ def liars() -> None:
         show(f"liars: {name}", honest_msd(attack) - truthful)
 
 
+def move() -> None:
+    """The node of the second cluster with most links to the third joins that."""
+    start = 1000
+    shares: dict[int, list[Any]] = {150: [], 300: []}
+    for seed in GRAPH_SEEDS:
+        links = run(seed, [{}], iterations=1).links.astype({"sender": int, "receiver": int})
+        node = links.query("sender >= 40 and 20 <= receiver < 40").receiver.mode()[0]
+        fault = [{"kind": "move", "nodes": [int(node)], "cluster": 2, "start": start}]
+        for later, found in shares.items():
+            links = run(seed, [{}], iterations=start + later, fault=fault).links
+            own = links.query(f"sender == '{node}' or receiver == '{node}'")
+            found.append(own.groupby("same_cluster").trusted.mean().reindex([0, 1]))
+    for later, found in shares.items():
+        old, new = np.nanmean(found, axis=0)
+        print(f"move: after {later} iterations, {old:.0%} of old links and {new:.0%} of new ones")
+
+
 def rules() -> None:
     algorithms = [{"trust": "oracle"} | rule for rule in RULES]
     results = np.transpose([msd(seed, algorithms) for seed in GRAPH_SEEDS])
@@ -118,7 +136,7 @@ def cost() -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     **{name: partial(against_oracle, name) for name in SETTINGS},
-    **{part.__name__: part for part in (liars, rules, theory, cost)},
+    **{part.__name__: part for part in (liars, move, rules, theory, cost)},
 }
 
 if __name__ == "__main__":

@@ -124,7 +124,7 @@ def test_a_liar_from_the_start_does_not_lock_in(cliques):
 
 def test_a_node_that_moves_drops_its_links_and_finds_new_ones(cliques):
     move = {"kind": "move", "nodes": [0], "cluster": 1, "start": 500}
-    links = cliques(fault=[move], iterations=1100).links
+    links = cliques(fault=[move], iterations=800).links
     own = links.query("sender == '0' or receiver == '0'")
     assert own.same_cluster.sum() == 10
     assert ((own.trusted > 0.5) == own.same_cluster).all()
