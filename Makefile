@@ -1,6 +1,8 @@
 PYTHON ?= python3
 SCENARIO ?= paper
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet -c constraints.txt
+EDITABLE := --no-build-isolation --config-settings editable_mode=strict -e
 # A strict editable install links file by file, so it is redone when a folder gains or loses one.
 FOLDERS := $(shell find agents analysis api learning network scenarios -type d ! -name __pycache__)
 
@@ -10,13 +12,13 @@ install: .venv/installed
 
 .venv/dependencies: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt setuptools
-	$(BIN)/pip install --quiet -c constraints.txt --no-build-isolation -e '.[dev]' --config-settings editable_mode=strict
-	touch $@ .venv/installed
+	$(PIP) setuptools
+	$(PIP) $(EDITABLE) '.[dev]'
+	@touch $@
 
 .venv/installed: .venv/dependencies $(FOLDERS)
-	@[ ! $< -nt $@ ] && [ -z "$$(find $(FOLDERS) -maxdepth 0 -newer $@)" ] || \
-	$(BIN)/pip install --quiet --no-deps --no-build-isolation -e . --config-settings editable_mode=strict
+	$(PIP) --no-deps $(EDITABLE) .
+	@# Without compiled files, each actor would take three times as long to start.
 	@$(BIN)/python -m compileall -q build/__editable__*
 	@touch $@
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphlms.agents.arithmetic import einsum
 from graphlms.agents.least_squares import diagonal, inverse, times
 from graphlms.agents.memory import Array
 from graphlms.agents.rule import Round, Rule
@@ -67,7 +68,7 @@ class NormalizedLMS(Adaptation):
 
     def adapt(self, now: Round) -> Array:
         direction = self.weights * now.regressor
-        energy = np.einsum("ml,ml->l", direction, now.regressor)
+        energy = einsum("ml,ml->l", direction, now.regressor)
         limit = np.sqrt(self.square_clip * self.mean_square_error)
         error = np.minimum(np.maximum(now.error, -limit), limit)
 
@@ -111,7 +112,7 @@ class Newton(Adaptation):
 
     def adapt(self, now: Round) -> Array:
         regressor = now.regressor
-        energy = np.einsum("ml,ml->l", regressor, regressor)
+        energy = einsum("ml,ml->l", regressor, regressor)
         is_excited = energy > 0
         self.samples += is_excited
         self.total_weight += is_excited * (1 - self.total_weight / self.window)

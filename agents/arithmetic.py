@@ -6,7 +6,7 @@ An actor wakes with cold caches, so a round costs what code it touches, not what
 import numpy as np
 
 # What `np.einsum` calls in the end. Its wrappers alone took a seventh of an actor's time.
-from numpy._core.multiarray import c_einsum as einsum  # type: ignore[attr-defined]
+from numpy._core.multiarray import c_einsum as einsum
 
 from graphlms.agents.memory import Array
 

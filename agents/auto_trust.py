@@ -7,7 +7,9 @@ from math import isqrt, sqrt
 import numpy as np
 
 from graphlms.agents.adapt import Adaptation
+from graphlms.agents.arithmetic import einsum
 from graphlms.agents.evidence import Evidence
+from graphlms.agents.formats import FLOAT_BITS
 from graphlms.agents.memory import Array
 from graphlms.agents.rule import Round
 from graphlms.agents.trust import Trust
@@ -27,18 +29,26 @@ class Auto(Trust):
     Each ψ_ℓ must then lie about as near to w_k as the twin would.
     """
 
-    def setup(self, sigmas: float = 2.33, every: int | None = None, memory: float = 160) -> None:
+    def setup(
+        self,
+        sigmas: float = 2.33,
+        every: int | None = None,
+        memory: float = 160,
+        format: str = "float32",
+    ) -> None:
         """`sigmas` sets the level of the tests; a review comes on `every` n-th iteration; the fit
-        remembers `memory` reviews."""
+        remembers `memory` reviews, and is sent in `format`."""
         node, order = self.node, self.node.order
         self.every = _review_period(order) if every is None else every
         if not (sigmas > 0 and isinstance(self.every, int) and self.every > 0):
             raise ValueError("`sigmas` must be positive, and `every` a positive whole number")
         if not memory >= RECENT_REVIEWS:
             raise ValueError(f"`memory` must be at least {RECENT_REVIEWS} reviews")
+        if format not in FLOAT_BITS:
+            raise ValueError(f"`format` must be one of {', '.join(FLOAT_BITS)}")
         self.limit = chi_square_limit(order, sigmas)
         self.evidence = Evidence(node, memory * self.every, RECENT_REVIEWS * self.every, self.limit)
-        self.report = self.field(2 * order, every=self.every, format="float32")
+        self.report = self.field(2 * order, every=self.every, format=format)
         self.reference = self.state(order)
         self.variance = self.state(order, fill=np.inf)
 
@@ -68,10 +78,10 @@ class Auto(Trust):
             self.alike = self._fits_agree()
         gap = now.theirs - self.reference
         # With collinear regressors, every entry may look right and the prediction be far off.
-        surprise = np.einsum("dml,ml->dl", gap, now.regressor)
+        surprise = einsum("dml,ml->dl", gap, now.regressor)
         surprise *= surprise
         gap *= gap
-        passes = np.einsum("dml,ml->dl", gap, self.strictness) <= self.limit
+        passes = einsum("dml,ml->dl", gap, self.strictness) <= self.limit
         passes &= surprise <= self.leeway
         passes &= self.alike
         return passes
@@ -90,7 +100,7 @@ class Auto(Trust):
         alone = self._twin_round
         vars(alone).update(vars(now))
         alone.estimate = self.alone
-        alone.error = now.output - np.einsum("ml,ml->l", now.regressor, self.alone)
+        alone.error = now.output - einsum("ml,ml->l", now.regressor, self.alone)
         alone.own = self.alone = self.twin.adapt(alone)
         self.twin.observe(alone)
 

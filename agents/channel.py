@@ -4,6 +4,7 @@ import numpy as np
 
 from graphlms.agents.algorithm import Encoding
 from graphlms.agents.codecs import builtin_codec
+from graphlms.agents.memory import Array
 from graphlms.agents.node import Node
 from graphlms.agents.plugins import Plugins, is_plugin
 from graphlms.agents.stream import Stream
@@ -55,21 +56,25 @@ class Channel:
         self.received = np.zeros((node.degree, entries, node.lanes))
         if self.remembers:
             self.received = node.memory.declare(self, node.degree, entries)
-            self.age = node.memory.declare(self, node.degree, entries, fill=np.inf)
+            self.arrived_at = node.memory.declare(self, node.degree, entries, fill=-np.inf)
+        self._nobody, self._now = ~self.everybody, 0
 
-    def collect(self) -> None:
+    @property
+    def age(self) -> Array:
+        return self._now - self.arrived_at
+
+    def collect(self, iteration: int) -> None:
         """Gather what this round's exchange left in the streams."""
         if not self.remembers:
             stream = self.streams[0]
             self.received = stream.values
             self.heard = self.everybody if stream.heard is None else stream.heard
             return
-        self.age += 1
-        self.heard = ~self.everybody
+        self.heard, self._now = self._nobody, iteration
         for stream in self.streams:
-            if stream.heard is stream.nobody:
-                continue
-            heard = self.everybody if stream.heard is None else stream.heard
-            np.copyto(self.received[:, stream.entries], stream.values, where=heard[:, None])
-            np.copyto(self.age[:, stream.entries], 0, where=heard[:, None])
-            self.heard |= heard
+            if stream.heard is not stream.nobody:
+                heard = self.everybody if stream.heard is None else stream.heard
+                where = True if stream.heard is None else heard[:, None]
+                np.copyto(self.received[:, stream.entries], stream.values, where=where)
+                np.copyto(self.arrived_at[:, stream.entries], iteration, where=where)
+                self.heard = self.heard | heard

@@ -43,6 +43,10 @@ class Codec:
         """entries × lanes to the fields' rows × lanes. Clear `sending` where there is nothing."""
         return values
 
+    def as_received(self, codes: Array, turn: int) -> Array | None:
+        """What the neighbours make of the codes just sent, if the sender can tell."""
+        return None
+
     def decode(self, codes: Array, turn: int, heard: Array) -> Array:
         """degree × rows × lanes to degree × entries × lanes. Clear `heard` where that fails."""
         return codes
@@ -66,8 +70,11 @@ class DitheredQuantizer(Codec):
         levels = (_ratio(values, scale) + 1) * self.half_range + _dither(turn)
         return np.concatenate([scale, levels])
 
+    def as_received(self, codes: Array, turn: int) -> Array:
+        return ((codes[..., 1:, :] - _dither(turn)) / self.half_range - 1) * codes[..., :1, :]
+
     def decode(self, codes: Array, turn: int, heard: Array) -> Array:
-        return ((codes[:, 1:] - _dither(turn)) / self.half_range - 1) * codes[:, :1]
+        return self.as_received(codes, turn)
 
 
 class TrackingQuantizer(Codec):
@@ -135,7 +142,7 @@ class Differential(TrackingQuantizer):
     otherwise carry biases the whole network.
     """
 
-    window = 8
+    window = 32
 
     def setup(self) -> None:
         super().setup()
@@ -158,6 +165,9 @@ class Differential(TrackingQuantizer):
         else:
             self.copy += (codes[self.entries :] - self.middle) * self.scale * sending
         return np.concatenate([codes, self.copy])
+
+    def as_received(self, codes: Array, turn: int) -> Array:
+        return self.copy
 
     def decode(self, codes: Array, turn: int, heard: Array) -> Array:
         change = super().decode(codes, turn, heard)

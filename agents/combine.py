@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from graphlms.agents.arithmetic import constant, einsum
 from graphlms.agents.memory import Array
 from graphlms.agents.rule import Round, Rule
+
+_ONE = constant(1)
 
 
 class Combination(Rule):
@@ -17,9 +20,11 @@ class Uniform(Combination):
 
     def combine(self, now: Round, use: Array) -> Array:
         weights = use.astype(float)
-        total = np.einsum("dl,dml->ml", weights, now.theirs)
+        total = einsum("dl,dml->ml", weights, now.theirs)
         total += now.own
-        total /= np.add.reduce(weights, axis=0, initial=1.0)
+        count = einsum("dl->l", weights)
+        count += _ONE
+        total /= count
         return total
 
 
@@ -51,7 +56,7 @@ class RelativeVariance(Combination):
 
     def combine(self, now: Round, use: Array) -> Array:
         gap = _neighborhood(now) - now.estimate
-        square = np.einsum("dml,dml->dl", gap, gap)
+        square = einsum("dml,dml->dl", gap, gap)
         # Without a sample ψ_k = h_k, which would pass for a perfect estimate.
         is_news = np.concatenate([square[:1] > 0, use])
         self.seen += is_news
@@ -90,4 +95,4 @@ def _neighborhood(now: Round) -> Array:
 
 def _blend(now: Round, weights: Array) -> Array:
     """The node's own weight is what the neighbours' leave."""
-    return np.einsum("dl,dml->ml", weights, now.theirs) + (1 - weights.sum(axis=0)) * now.own
+    return einsum("dl,dml->ml", weights, now.theirs) + (1 - weights.sum(axis=0)) * now.own

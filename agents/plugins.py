@@ -30,7 +30,7 @@ class Plugins:
 def origin_of(kind: type) -> type | tuple[str, str, str]:
     """What can be pickled in place of a class that may be a user's."""
     origin = getattr(sys.modules[kind.__module__], "__plugin__", None)
-    return (*origin, kind.__name__) if origin else kind
+    return (origin[0], origin[1], kind.__name__) if origin else kind
 
 
 def revive(origin: type | tuple[str, str, str]) -> object:

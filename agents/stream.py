@@ -39,6 +39,9 @@ class Stream:
         self.is_verbatim = (
             self.is_plain and self.settings.format == "float64" and not self.may_stay_silent
         )
+        self._compensates = kind == "estimates" and not self.is_plain
+        if self._compensates:
+            self.rounding = node.memory.declare(self, codec.entries)
         if self.settings.change:
             self.last_sent = node.memory.declare(self, codec.entries)
         self.values = self.nothing = np.zeros((node.degree, codec.entries, node.lanes))
@@ -71,13 +74,21 @@ class Stream:
         codes = np.zeros((self.rows, self.node.lanes))
         for field, rows in self.layout_at(iteration):
             codes[rows] = field.fit(raw[rows])
+        if self._compensates and (received := self.codec.as_received(codes, turn)) is not None:
+            self.rounding = (values - received) * sending
         if self.chooses_neighbors and not self.codec.is_key(turn):
             sending = sending & self._chosen(iteration, turn, trusted)
         return codes, sending
 
     def decode(self, codes: Array, iteration: int, heard: Array) -> Array:
-        """The values sent at `iteration`. Clears `heard` where they cannot be made out."""
-        return self.codec.decode(codes * heard[:, None], iteration // self.period, heard)
+        """The values sent at `iteration`. Clears `heard` where they cannot be made out.
+
+        Estimates get the node's own rounding error added, so that combining moves it by the
+        differences between rounded values. Those cancel over the network. The errors themselves
+        would pile up in it, by a factor of about 1/μ.
+        """
+        values = self.codec.decode(codes * heard[:, None], iteration // self.period, heard)
+        return values + self.rounding if self._compensates else values
 
     def read(self, codes: Array, heard: Array | None, iteration: int) -> None:
         """Take this round's message. What was not heard is blanked."""

@@ -83,7 +83,7 @@ def target_caption(entry: Entry) -> str:
     curve = "moving mean over a tenth of the iterations" if entry.is_recorded else "mean curve"
     return (
         f"What is spent until the {curve} first comes down to the target. The target is "
-        "report.target, or else 3 dB above the best algorithm's final error."
+        "report.target, or on synthetic data by default 3 dB above the best final error."
     )
 
 

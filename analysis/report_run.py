@@ -6,7 +6,7 @@ from typing import Any
 from graphlms.analysis import plots_costs, plots_time
 from graphlms.analysis import report_parts as parts
 from graphlms.analysis.entries import Entry, entries_of, stretch_length
-from graphlms.analysis.impact import MOST_TWINS, RECOVERED_DB
+from graphlms.analysis.impact import CALM, MOST_TWINS, RECOVERED_DB
 from graphlms.analysis.page import Block, Page, Plot, Row, Table, sentences
 from graphlms.analysis.report_graph import GraphReport
 from graphlms.analysis.result import Result
@@ -129,8 +129,8 @@ class _RunReport:
                 if len(faults) > MOST_TWINS
                 else "without that one fault.",
                 "Added is its mean over the fault's period and the recovery, which ends once the "
-                f"gap stays within {RECOVERED_DB:g} dB for good. Recovery counts from the "
-                "fault's stop, or from its start if it has none.",
+                f"gap stays within {RECOVERED_DB:g} dB for {CALM} iterations. Recovery counts "
+                "from the fault's stop, or from its start if it has none.",
             ),
             text=("Fault", "Algorithm"),
         )
@@ -182,11 +182,7 @@ class _RunReport:
         if self.summary["target"] is not None:
             yield Table(
                 [{"Algorithm": entry.label} | parts.to_target(entry) for entry in self.entries],
-                sentences(
-                    parts.target_caption(first),
-                    self.summary["target"] > first.value("baseline_mse")
-                    and "Even the baseline is below this one, so set a lower one.",
-                ),
+                parts.target_caption(first),
                 title=f"To reach an error of {parts.target_text(first)}",
             )
         yield from parts.spending_plots(self.drawn, self.left_out, self.summary["target"])

@@ -33,11 +33,10 @@ def summarize(
 ) -> dict[str, Any]:
     experiment, task = setup.job.experiment, setup.data.task
     target = setup.settings.report.target
-    if target is None:
-        best = np.fmin.reduce([track.steady_error for track in tracks]) * 10 ** (
-            TARGET_MARGIN_DB / 10
-        )
-        target = float(best if task else decibels(best))
+    # A recording's error rises and falls with the recording, so no default would mean much.
+    if target is None and not task:
+        best = np.fmin.reduce([track.steady_error for track in tracks])
+        target = float(decibels(best)) + TARGET_MARGIN_DB
     summary = {
         "format": FORMAT,
         "name": setup.scenario.name,
@@ -66,7 +65,7 @@ def joint_digest(digests: list[str]) -> str:
     return hashlib.sha256(" ".join(digests).encode()).hexdigest()
 
 
-def _algorithm(track: Track, target: float, is_recorded: bool) -> dict[str, Any]:
+def _algorithm(track: Track, target: float | None, is_recorded: bool) -> dict[str, Any]:
     sums, by_node, traffic = track.outcome.log.sums, track.outcome.by_node, track.traffic
     shares = ratio(track.over_time("trusted")[-1], sums["links"][-1])
     trusted = dict(zip(LINK_CLASSES, shares, strict=True))
@@ -89,14 +88,16 @@ def _algorithm(track: Track, target: float, is_recorded: bool) -> dict[str, Any]
         "messages": {name: traffic[name] for name in MESSAGE_COUNTS},
         **{name: traffic[name] for name in BYTE_COUNTS},
         "energy_j": traffic["energy"],
-        "to_target": _to_target(track, target if is_recorded else 10 ** (target / 10), is_recorded),
+        "to_target": _to_target(track, target, is_recorded),
         "digest": track.digest,
     }
 
 
-def _to_target(track: Track, target: float, is_recorded: bool) -> dict[str, float] | None:
+def _to_target(track: Track, target: float | None, is_recorded: bool) -> dict[str, float] | None:
     """The cost until the curve first comes down to the target. A recording's curve is too rough
     for that, so its mean over the preceding tenth of the iterations is taken."""
+    if target is None:
+        return None
     window = max(1, track.experiment.iterations // 10) if is_recorded else 1
 
     def trailing(values: Array) -> Array:
@@ -104,7 +105,7 @@ def _to_target(track: Track, target: float, is_recorded: bool) -> dict[str, floa
         return totals[window:] - totals[:-window] if window > 1 else values
 
     curve = ratio(trailing(track.over_time("error")), trailing(track.outcome.log.sums["scored"]))
-    reached = np.flatnonzero(curve <= target)
+    reached = np.flatnonzero((curve if is_recorded else decibels(curve)) <= target)
     if not len(reached):
         return None
     iterations, traffic = int(reached[0]) + window, track.traffic_over_time

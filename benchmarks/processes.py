@@ -41,7 +41,8 @@ def start_up(scenario, turns):
         with embedded_ray():
             ours.append(graphlms.run(scenario, iterations=1).summary["runtime"]["startup_s"])
     print(
-        f"start-up: {median(ours):.1f} s, {median(ours) / median(empty):.2f}x that of 60 empty actors"
+        f"start-up: {median(ours):.1f} s, {median(ours) / median(empty):.2f}x that of 60 empty "
+        f"actors"
     )
 
 
@@ -85,10 +86,12 @@ def iterate(scenario, turns):
     for name, values in rates.items():
         turns_shown = " ".join(f"{value:.0f}" for value in values)
         print(
-            f"{name:28}{median(values):13.1f}{ours / median(values):12.2f}x{errors.get(name, ''):>10}   {turns_shown}"
+            f"{name:28}{median(values):13.1f}{ours / median(values):12.2f}"
+            f"x{errors.get(name, ''):>10}   {turns_shown}"
         )
     print(
-        f"memory: {memory[0] / 1e6:.0f} MB (PSS) an actor; at most {max(memory) / 1e6:.0f} MB over all turns"
+        f"memory: {memory[0] / 1e6:.0f} MB (PSS) an actor; at most {max(memory) / 1e6:.0f} MB "
+        f"over all turns"
     )
 
 

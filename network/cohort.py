@@ -78,7 +78,7 @@ class Cohort:
             if channel.remembers or conduits[0] in self._eventful:
                 self._collected.append(channel)
             else:
-                channel.collect()  # once and for all: it now looks straight into the inbox
+                channel.collect(0)  # once and for all: it now looks straight into the inbox
 
     def plan(self, span: range) -> None:
         """Draw all of the span that does not depend on the nodes."""
@@ -115,7 +115,7 @@ class Cohort:
         for conduit in self._eventful:
             conduit.receive(iteration)
         for channel in self._collected:
-            channel.collect()
+            channel.collect(iteration)
         for register in self.registers:
             register.shift()
         for agent in self.agents:

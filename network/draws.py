@@ -73,7 +73,7 @@ class Draws:
         keys, generator, fill = self._keys, self._generator, self._fill
         words = _words(self._seed, f"{self._purpose} @{index}")
         states = _scramble(keys.reshape(-1, 1).astype(np.uint64) + words)
-        drawn = np.empty((keys.size, SPAN, *self._shape, self._runs), self._dtype)
+        drawn: Array = np.empty((keys.size, SPAN, *self._shape, self._runs), self._dtype)
         # Setting the state of one generator is twenty times quicker than seeding a new one.
         bits = generator.bit_generator
         setting = dict(bits.state)

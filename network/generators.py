@@ -215,7 +215,7 @@ def _stochastic_blocks(
     block = np.arange(nodes) * blocks // nodes
     sizes = np.bincount(block)
     chances = np.where(np.eye(blocks), probability, crossing)
-    check_size("graph", nodes, sizes @ chances @ sizes / 2)
+    check_size("graph", nodes, float(sizes @ chances @ sizes) / 2)
     starts, edges = np.cumsum(sizes) - sizes, []
     for one, other in zip(*np.triu_indices(blocks), strict=True):
         pairs = sizes[one] * sizes[other]

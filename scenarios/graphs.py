@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from scipy.sparse import csgraph
@@ -114,6 +114,7 @@ class GraphSettings(Settings):
 
     def resolved(self) -> "GraphSettings":
         """These settings with their defaults written out."""
+        usual: dict[str, Any]
         if self.generated:
             kind, nodes = self.kind or "sensor", self.nodes or NODES
             check_size("graph.nodes", nodes)

@@ -31,7 +31,7 @@ class Scenario:
 
     name: str
     folder: Path
-    """Paths are relative to this."""
+    """Paths are relative to this: the file's folder, or else the current one."""
     origin: str
     """What error messages call the scenario."""
     tables: Tables
@@ -45,7 +45,8 @@ class Scenario:
             base = dict(source or {})
         else:
             path = _find(source)
-            self.name, self.folder, self.origin = path.stem, path.resolve().parent, str(source)
+            self.name, self.origin = path.stem, str(source)
+            self.folder = Path.cwd() if path in bundled().values() else path.resolve().parent
             base = _read(path)
         self._adopt(base | tables)
 

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from graphlms.network.errors import InputError
 
 T = TypeVar("T")
+_adapter: Any = cache(TypeAdapter)
 _WRONG_SHAPE = ("_type", "literal_error")
 _WORDS = {
     "Input should": "should",
@@ -44,11 +45,6 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     close = difflib.get_close_matches(word.lower(), known, n=1, cutoff=0.5)
     listing = f"the choices are {', '.join(known)}"
     return f"did you mean {close[0]!r}?" if close else listing
-
-
-@cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
 
 
 def _plain(value: Any) -> Any:

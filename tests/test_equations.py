@@ -55,7 +55,7 @@ def test_4_each_iteration_shifts_one_hop(middle):
     register = ShiftRegister(middle, Encoding(), Plugins(), hold=False)
     register.push(lane(7))
     register.channel.streams[0].read(lane([[2, 10], [4, 20]]), None, 0)
-    register.channel.collect()
+    register.channel.collect(0)
     register.shift()
     register.push(lane(3))
     assert register.regressor.ravel().tolist() == [3, 0.5 * 2 + 0.25 * 4, 0.5 * 10 + 0.25 * 20]

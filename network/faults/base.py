@@ -71,7 +71,7 @@ class Fault(Settings):
 
     def plan(self, span: range) -> None:
         self.span, self.fired = span, self.firing(span)
-        self._busy = self.fired.any(axis=tuple(range(1, self.fired.ndim))).tolist()
+        self._busy = np.logical_or.reduce(self.fired.reshape(len(span), self._targets.size), 1)
 
     def firing(self, span: range) -> Array:
         if self._targets.any() and self.is_on(span).any():

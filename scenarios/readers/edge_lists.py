@@ -216,7 +216,7 @@ def _check_lone_labels(
                 cause = (
                     f"{sources[row][:60]!r} is not separated by {table.separator!r} like the rest"
                 )
-                raise table.error(row, cause)
+                raise table.error(int(row), cause)
 
 
 def _check_marks(table: Table, sources: np.ndarray, targets: np.ndarray, labels: list[str]) -> None:

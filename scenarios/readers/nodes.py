@@ -1,6 +1,6 @@
 """Tables with a row for each node: coordinates, node lists and clusters."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -59,7 +59,7 @@ class Nodes:
         )
 
 
-def best_labels(candidates: Mapping[Any, Sequence[str | None]], wanted: Collection[str]) -> Any:
+def best_labels(candidates: Mapping[Any, Iterable[str | None]], wanted: Collection[str]) -> Any:
     """The first of the candidates that share the most labels with `wanted`."""
     known = set(wanted)
     return max(candidates, key=lambda key: len(known.intersection(candidates[key])))

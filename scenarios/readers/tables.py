@@ -109,7 +109,9 @@ class Table:
             if filled.any():
                 break
             width -= 1
-        table = replace(self, cells=self.cells.iloc[:, :width], names=names and tuple(names))
+        table = replace(
+            self, cells=self.cells.iloc[:, :width], names=tuple(names) if names else None
+        )
         last = table.cells.iat[-1, 0] if len(table.cells) > 1 else ""
         if _TOTAL.fullmatch(keyword(last)) and (table.cells == last).sum().sum() == 1:
             raise table.error(-1, f"{last!r} looks like a row of totals; delete it")

@@ -42,6 +42,7 @@ def read_times(
         distinct = replace(table, cells=table.cells[~repeated])
         return read_times(distinct, column, date_format, decimal)[pd.factorize(cells)[0]]
     text = cells.astype("str").str.strip()
+    times: np.ndarray | None
     if date_format is not None:
         try:
             times = _dates(text, date_format)
