@@ -9,8 +9,6 @@ from graphlms.agents.node import Node
 from graphlms.agents.plugins import Plugins, is_plugin
 from graphlms.agents.stream import Stream
 
-KINDS = ("signals", "estimates", "other")
-
 
 class Channel:
     """Set `value` before the exchange; read `received` and `heard` after it.
@@ -78,3 +76,19 @@ class Channel:
                 np.copyto(self.received[:, stream.entries], stream.values, where=where)
                 np.copyto(self.arrived_at[:, stream.entries], iteration, where=where)
                 self.heard = self.heard | heard
+
+
+class ExtraField(Channel):
+    """Numbers that a rule adds to the message. What it sets stays until it sets something else."""
+
+    def __init__(self, node: Node, entries: int, encoding: Encoding) -> None:
+        self._value = node.memory.declare(self, entries)
+        super().__init__(node, "other", entries, encoding, Plugins(), remember=True)
+
+    @property
+    def value(self) -> Array:
+        return self._value
+
+    @value.setter
+    def value(self, value: Array) -> None:
+        self._value[...] = value

@@ -3,10 +3,9 @@
 from typing import Any
 
 from graphlms.agents.algorithm import Algorithm, Encoding
-from graphlms.agents.channel import Channel
+from graphlms.agents.channel import Channel, ExtraField
 from graphlms.agents.memory import Array
 from graphlms.agents.node import Node
-from graphlms.agents.plugins import Plugins
 
 
 class Round:
@@ -53,7 +52,6 @@ class Rule:
 
     def field(self, entries: int, **encoding: Any) -> Channel:
         """More numbers in the node's message. The keywords are those of `[algorithm.estimates]`."""
-        settings = Encoding(**encoding)
-        channel = Channel(self.node, "other", entries, settings, Plugins(), remember=True)
+        channel = ExtraField(self.node, entries, Encoding(**encoding))
         self.channels.append(channel)
         return channel

@@ -18,7 +18,7 @@ class Screen:
     """
 
     def __init__(self, stream: Stream, factor: float) -> None:
-        self.factor = factor or np.inf
+        self.factor = factor
         self.float_rows = np.concatenate(
             [np.full(field.entries, isinstance(field.format, str)) for field, _ in stream.layout]
         )
@@ -29,9 +29,11 @@ class Screen:
         size = self._size(codes)
         usual = np.fmax(self.usual * _FADE, self._size(own_codes))
         rejected = ~np.isfinite(size)
-        if strict:
-            rejected |= (size > self.factor * usual) & (usual > 0)
-        updated = np.where(rejected, usual * _CONCESSION, np.maximum(usual, size))
+        if strict and self.factor:
+            rejected |= size > self.factor * usual
+        # With only zeros to go by, the first number is refused but sets a cautious bound.
+        conceded = np.where(usual > 0, usual * _CONCESSION, np.fmin(size, 1))
+        updated = np.where(rejected, conceded, np.maximum(usual, size))
         self.usual = np.where(heard, updated, self.usual)
         return rejected & heard
 

@@ -1,5 +1,6 @@
 """The command line. Each verb imports what it needs, so that `--help` and `list` are quick."""
 
+import io
 import signal
 import sys
 from pathlib import Path
@@ -153,6 +154,8 @@ def learn(
 
 def main() -> None:
     """Exit status: 0 done, 2 bad input, 1 the run failed or was stopped."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may not exist in the locale
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, _stop)
     signal.signal(signal.SIGINT, _stop)
     try:

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from graphlms.analysis import sweeps
 from graphlms.analysis.folder import Workspace
-from graphlms.analysis.result import Result
+from graphlms.analysis.result import Result, load
 from graphlms.analysis.summary import summarize
 from graphlms.analysis.tables import Tabulator
 from graphlms.network.errors import DivergenceError
@@ -74,6 +74,11 @@ class Emulator:
         whole = Scenario(scenario, **tables).set(set or {})
         first, identity = self._check(whole)
         folder = None if out is None or isinstance(out, bool) else Path(out)
+        if resume and folder and (folder / "summary.json").exists():
+            stored = load(folder)
+            if stored.summary.get("fingerprint") == identity:
+                self._progress.note(f"{folder} is complete already.")
+                return stored
         with (
             Workspace(folder, whole.name, identity, resume)
             if out or resume
@@ -84,6 +89,7 @@ class Emulator:
                     result = self._sweep(whole, first, workspace)
                 else:
                     result = self._single(first, workspace)
+            result.summary["fingerprint"] = identity
             if workspace:
                 self._progress.update("Writing the report", 0, 1)
                 result.publish(workspace)

@@ -52,7 +52,7 @@ def values(schema):
     kind = schema.get("format") or schema.get("type", "object")
     if kind == "array":
         return "pair" if "prefixItems" in schema else "list"
-    bounds = [f"{sign} {schema[key]:,}" for key, sign in BOUNDS.items() if key in schema]
+    bounds = [f"{sign} {schema[key]:,.12g}" for key, sign in BOUNDS.items() if key in schema]
     return " ".join([WORDS.get(kind, kind), ", ".join(bounds)]).strip()
 
 

@@ -9,8 +9,8 @@ from graphlms.network.draws import Draws, Fill
 from graphlms.network.experiment import Experiment
 from graphlms.network.territory import Territory
 
-MOST_LANES = 4096
-"""So many lanes keep a round's arrays in the processor's cache."""
+MOST_LINK_LANES = 32_768
+"""Of a site, so that a round's arrays stay in the processor's cache."""
 
 
 class Site:
@@ -72,6 +72,6 @@ def sites_of(experiment: Experiment, territory: Territory) -> list[Site]:
     sites = []
     for degree in np.unique(territory.degrees):
         rows = np.flatnonzero(territory.degrees == degree)
-        pieces = min(len(rows), -(-len(rows) * experiment.runs // MOST_LANES))
+        pieces = min(len(rows), -(-len(rows) * experiment.runs * (degree + 1) // MOST_LINK_LANES))
         sites += [Site(experiment, territory.part(part)) for part in np.array_split(rows, pieces)]
     return sites

@@ -126,11 +126,16 @@ def _find(source: str | os.PathLike[str]) -> Path:
 
 def _read(path: Path) -> Tables:
     try:
-        return tomllib.loads(read_text(path))
+        tables = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         is_path = "\\" in str(error) or "hex value" in str(error)
         hint = "; write paths with / or in 'single quotes'" * is_path
         raise InputError(f"{path}: not valid TOML: {error}{hint}") from None
+    if not tables:
+        raise InputError(
+            f"{path}: it sets no key; `graphlms init NAME` writes a file to start from"
+        )
+    return tables
 
 
 def _with(table: Any, steps: list[str], value: Any, key: str) -> Any:

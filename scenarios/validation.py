@@ -60,7 +60,8 @@ def _complaints(kind: type, table: Any, errors: list[Any], place: str) -> Iterat
         here = [error for at, error in located if at == path]
         # Each branch of a union complains. Those that took the value's shape say more.
         fitting = [error for error in here if not error["type"].endswith(_WRONG_SHAPE)]
-        if not fitting and any(at[: len(path)] == path and at != path for at, _ in located):
+        is_deeper = any(at[: len(path)] == path and at != path for at, _ in located)
+        if is_deeper and all(error["type"] == "too_short" for error in fitting):
             continue
         key = ".".join(filter(None, [place, *map(str, path)]))
         yield ": ".join(filter(None, [key, _cause(kind, path, fitting or here)]))
@@ -86,7 +87,7 @@ def _cause(kind: type, path: tuple[Any, ...], errors: list[Any]) -> str:
     cause = " or ".join(dict.fromkeys(error["msg"] for error in errors))
     for theirs, ours in _WORDS.items():
         cause = cause.replace(theirs, ours)
-    if first["type"] == "value_error":
+    if first["type"] in ("value_error", "too_short", "too_long"):
         return cause
     given = json.dumps(first["input"], default=_plain, ensure_ascii=False)
     cause = f"{cause.replace(' or should be', ' or')}, not {given[:60]}"

@@ -80,7 +80,7 @@ def _parquet(values: np.ndarray, graph: Graph) -> bytes:
 def _plain(value: Any) -> Any:
     if is_dataclass(value):
         entries = {key.name: _plain(getattr(value, key.name)) for key in fields(value)}
-        return {key: entry for key, entry in entries.items() if entry not in (None, {}, "")}
+        return {key: entry for key, entry in entries.items() if entry not in (None, {}, [], "")}
     if isinstance(value, tuple | list):
         return [_plain(entry) for entry in value]
     return str(value) if isinstance(value, Path) else value

@@ -148,6 +148,16 @@ def test_flipped_bits_do_not_poison_the_network(inline, encoding):
     assert oracle_msd(inline, flips, algorithm=algorithm, runs=4) < clean + 1
 
 
+def test_the_screen_holds_from_the_first_message_and_yields_to_a_lasting_change(inline, small):
+    def rejected(size):
+        fault = {"kind": "byzantine", "nodes": [1], "attack": "constant", "size": size}
+        result = trace_of(inline, small, fault, iterations=100, algorithm=ORACLE)
+        return result.trace.query("sender == '1' and fate == 'rejected'").iteration
+
+    assert set(rejected(1e50)) == set(range(100))
+    assert 10 < rejected(100).max() < 40
+
+
 @pytest.mark.parametrize("state", ["lost", "kept"])
 def test_a_restart_loses_or_keeps_the_state(inline, small, state):
     alone = {"data": {"filters": [[0.5]]}, "algorithm": [{"trust": "nobody"}]}

@@ -112,6 +112,7 @@ def test_resuming_on_another_placement(tmp_path, packed, undisturbed):
     assert result.summary["runtime"]["processes"] == 1 + 3
     assert result.trace.equals(undisturbed.trace)
     assert os.listdir(tmp_path) == ["out"]
+    assert packed.run(LONG, out=out, resume=True).summary == result.summary
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])

@@ -70,6 +70,12 @@ def test_broken_toml_names_the_line(tmp_path):
         Scenario(tmp_path / "a.toml")
 
 
+def test_an_empty_file_is_no_scenario(tmp_path):
+    (tmp_path / "a.toml").write_text("")
+    with pytest.raises(InputError, match="sets no key"):
+        Scenario(tmp_path / "a.toml")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_saved_on_windows(tmp_path, encoding):
     (tmp_path / "data").mkdir()

@@ -8,7 +8,7 @@ from annotated_types import Ge, Gt, Le
 
 from graphlms.agents.formats import Field
 from graphlms.agents.memory import Array
-from graphlms.agents.settings import Label, Positive
+from graphlms.agents.settings import Label
 from graphlms.network import draws
 from graphlms.network.faults.base import (
     Delaying,
@@ -20,6 +20,8 @@ from graphlms.network.faults.base import (
 )
 
 Rate = Annotated[float, Gt(0), Le(1)]
+Modest = Annotated[float, Ge(-1e100), Le(1e100)]  # so that it can be squared
+Deviation = Annotated[float, Gt(0), Le(1e100)]
 Duration = Annotated[float, Ge(1)]
 Rounds = Annotated[int, Ge(0), Le(500)]
 
@@ -145,7 +147,7 @@ class Duplicate(_Occasional, Repeating):
 class Noise(_Occasional, Distorting):
     """Adds Gaussian noise to every number received."""
 
-    std: Positive = 0.01
+    std: Deviation = 0.01
     """Its standard deviation."""
 
     def distort(self, values: Array, kind: str, iteration: int) -> Array:

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from graphlms.agents.memory import Array
-from graphlms.agents.settings import Count, Positive
+from graphlms.agents.settings import Count
 from graphlms.network.faults.base import Downing, Forging, Sensing
-from graphlms.network.faults.links import Rate
+from graphlms.network.faults.links import Deviation, Modest, Rate
 
 
 @dataclass(kw_only=True)
@@ -56,9 +56,9 @@ class Sensor(Sensing):
     """`stuck` repeats the reading at `start`, or `value`; `noisy` adds Gaussian noise."""
     reading: Literal["output", "input", "both"] = "output"
     """Whether y, x or both are affected."""
-    value: float | None = None
+    value: Modest | None = None
     """For `stuck`."""
-    std: Positive = 1.0
+    std: Deviation = 1.0
     """For `noisy`."""
 
     def setup(self) -> None:
@@ -80,7 +80,7 @@ class Byzantine(Forging):
     attack: Literal["noise", "constant", "flip", "drift"] = "noise"
     """`noise` adds Gaussian noise of deviation `size`; `constant` sends `size` in every entry;
     `flip` sends −`size` times the truth; `drift` adds an offset that creeps up to `size`."""
-    size: float | None = None
+    size: Modest | None = None
     """Default: 1, but 0.02 for `drift`, which stays under the trust threshold."""
     ramp: Count = 500
     """For `drift`: rounds until the offset is full."""
