@@ -50,7 +50,7 @@ class Runner:
             if self.inline:
                 sizing.check_fits(needed, sizing.available_memory())
             elif not is_cluster_at_hand(self.address):
-                memory = self._memory if self._crew else sizing.available_memory()
+                memory = sizing.available_memory()
                 sizing.hosts_that_fit(setup.graph.nodes, needed, self.actors, memory, 1)
 
     def measure(self, setup: Setup, store: Path | None) -> tuple[list[Track], dict[str, Any]]:
@@ -102,8 +102,7 @@ class Runner:
     def _hosts(self, setup: Setup, crew: Crew) -> int:
         if not isinstance(crew, RayCrew):
             return 1
-        machines, nodes = crew.machines(), setup.graph.nodes
-        memory = sum(machine.memory for machine in machines) if len(machines) > 1 else self._memory
+        nodes, memory = setup.graph.nodes, self._memory if crew.is_private else crew.memory()
         with setup.scenario.blamed():
             needed = sizing.Sizing(setup.job).memory()
             hosts = sizing.hosts_that_fit(nodes, needed, self.actors, memory, crew.cores())

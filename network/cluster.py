@@ -5,7 +5,9 @@ import logging
 import os
 import socket
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -13,18 +15,22 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
+import psutil
 
 from graphlms import agents, network
-from graphlms.network.embedded import embedded_ray, keeping_sigterm
+from graphlms.network.embedded import embedded_ray, environment, keeping_sigterm
 from graphlms.network.errors import InputError, RunError
 
 _ANSWER_SECONDS = 30
+_KNOCK_SECONDS = 5
 
 
 @dataclass(frozen=True)
 class Machine:
     id: str
     ip: str
+    port: int
+    """Of Ray's node manager."""
     name: str
     cores: int
     memory: float
@@ -39,39 +45,72 @@ def _is_joined() -> bool:
     return "ray" in sys.modules and sys.modules["ray"].is_initialized()
 
 
-@contextmanager
-def joined_ray(address: str | None) -> Iterator[None]:
-    """The user's Ray, with their settings untouched and left running; else a private one."""
-    with ExitStack() as stack:
-        if not is_cluster_at_hand(address):
-            stack.enter_context(embedded_ray())
-        else:
-            if not _is_joined():
-                stack.enter_context(_connection(address or os.environ["RAY_ADDRESS"]))
-            _check_installations(living_machines())
-        yield
+class _Session:
+    """A process can join one Ray only, so its emulators share that, and the last one leaves it."""
+
+    def __init__(self) -> None:
+        self._lock, self._stack, self._users = threading.Lock(), ExitStack(), 0
+        self._is_private = False
+
+    @contextmanager
+    def joined(self, address: str | None) -> Iterator[None]:
+        """The user's Ray, with their settings untouched and left running; else a private one."""
+        with self._lock:
+            if not is_cluster_at_hand(address):
+                self._stack.enter_context(embedded_ray())
+                self._is_private = True
+            elif not _is_joined():
+                self._stack.enter_context(_connection(address or os.environ["RAY_ADDRESS"]))
+            elif self._is_private and address not in (None, "local"):
+                raise InputError(f"address {address!r}: close the Emulator that runs without one")
+            self._users += 1
+        try:
+            if not self._is_private:
+                _check_machines(living_machines())
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._is_private = False
+                    self._stack.close()
+
+
+joined_ray = _Session().joined
 
 
 @contextmanager
 def _connection(address: str) -> Iterator[None]:
     import ray
 
-    try:
-        if address != "auto":  # Ray itself would retry for minutes
-            where = urlsplit(address if "//" in address else f"//{address}")
-            if not where.hostname or not where.port:
-                raise ValueError("an address is HOST:PORT or auto")
-            socket.create_connection((where.hostname, where.port), timeout=5).close()
-        with keeping_sigterm():
-            ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
-    except ValueError as error:
-        raise InputError(f"address {address!r}: {error}") from error
-    except (OSError, RuntimeError, ray.exceptions.RayError) as error:
-        raise RunError(f"cannot join the Ray cluster at {address}: {error}") from error
-    try:
+    with ExitStack() as stack:
+        stack.callback(ray.shutdown)
+        try:
+            _check_address(address)
+            # One attempt instead of twenty: something listens there, and it is Ray's or it is not.
+            with environment({"RAY_gcs_server_port_wait_time_s": "1"}), keeping_sigterm():
+                ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            if isinstance(error, InputError):
+                raise
+            cause = " ".join(str(error).split())
+            raise RunError(f"cannot join the Ray cluster at {address}: {cause}") from error
         yield
-    finally:
-        ray.shutdown()
+
+
+def _check_address(address: str) -> None:
+    """Ray itself would try for a minute or more."""
+    if address != "auto":
+        try:
+            where = urlsplit(f"//{address}")
+            host, port = where.hostname, where.port
+        except ValueError:
+            host = port = None
+        if not host or not port:
+            raise InputError(f"address {address!r}: should be the head's HOST:PORT, or auto")
+        socket.create_connection((host, port), _KNOCK_SECONDS).close()
+    if not any(process.info["name"] == "raylet" for process in psutil.process_iter(["name"])):
+        raise ConnectionError("Ray is not running on this machine; run on one of the cluster's")
 
 
 def living_machines() -> list[Machine]:
@@ -86,6 +125,7 @@ def living_machines() -> list[Machine]:
         Machine(
             node["NodeID"],
             ip,
+            node["NodeManagerPort"],
             ip if addresses.count(ip) == 1 else f"{ip} ({node['NodeID'][:8]})",
             max(1, int(node["Resources"]["CPU"])),
             node["Resources"].get("memory", 0),
@@ -93,6 +133,20 @@ def living_machines() -> list[Machine]:
         for node, ip in zip(nodes, addresses, strict=True)
     ]
     return sorted(machines, key=lambda machine: machine.name)
+
+
+def unreachable(machines: Iterable[Machine]) -> set[Machine]:
+    """Those where Ray takes no connection. Ray itself needs up to a minute to give one up."""
+
+    def knock(machine: Machine) -> Machine | None:
+        try:
+            socket.create_connection((machine.ip, machine.port), _KNOCK_SECONDS).close()
+        except OSError:
+            return machine
+        return None
+
+    with ThreadPoolExecutor(64) as pool:
+        return set(filter(None, pool.map(knock, machines)))
 
 
 @cache
@@ -106,9 +160,12 @@ def installation() -> str:
     )
 
 
-def _check_installations(machines: list[Machine]) -> None:
+def _check_machines(machines: list[Machine]) -> None:
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    if silent := sorted(machine.name for machine in unreachable(machines)):
+        raise RunError("\n".join(f"machine {name} cannot be reached" for name in silent))
 
     # Nested, so that Ray sends its code: the machine may not have this module.
     def ask() -> str:
@@ -130,6 +187,8 @@ def _check_installations(machines: list[Machine]) -> None:
         try:
             if (theirs := ray.get(answer, timeout=0.1)) != ours:
                 problems.append(f"machine {machine.name} has {theirs}, but this one has {ours}")
+        except ray.exceptions.RayTaskError as error:
+            problems.append(f"machine {machine.name} cannot load graphlms: {error.cause!r}")
         except ray.exceptions.RayError:
             problems.append(f"machine {machine.name} cannot be reached through Ray")
     if problems:

@@ -31,6 +31,10 @@ class Crew:
     def running(self) -> int:
         return 1
 
+    def shares(self, hosts: int) -> list[int]:
+        """How many of them each machine would get. Consecutive hosts share a machine."""
+        return [hosts]
+
     def begin(self, hosts: int) -> None:
         """A new job will use this many hosts."""
 

@@ -12,8 +12,10 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -37,28 +39,48 @@ _OBJECT_STORE_BYTES = 500_000_000
 @contextmanager
 def embedded_ray() -> Iterator[None]:
     with ExitStack() as stack:
-        stack.callback(_restore, {name: os.environ.get(name) for name in _ENVIRONMENT})
-        os.environ.update(_ENVIRONMENT)
+        stack.enter_context(environment(_ENVIRONMENT))
         import ray
 
-        janitor = _Janitor()
+        janitor, stopped = _Janitor(), threading.Event()
+        stack.callback(stopped.set)
         stack.callback(janitor.stop_ray)
         # The user's program may have imported Ray before the environment was set.
         stack.enter_context(mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False))
+        start = partial(
+            ray.init,
+            address="local",
+            include_dashboard=False,
+            num_gpus=0,
+            resources={"TPU": 0},
+            object_store_memory=_OBJECT_STORE_BYTES,
+            log_to_driver=False,
+            logging_level=logging.ERROR,
+            _node_ip_address="127.0.0.1",
+            _temp_dir=janitor.folder,
+        )
         with without_metadata_requests(), keeping_sigterm():
-            ray.init(
-                address="local",
-                include_dashboard=False,
-                num_gpus=0,
-                resources={"TPU": 0},
-                object_store_memory=_OBJECT_STORE_BYTES,
-                log_to_driver=False,
-                logging_level=logging.ERROR,
-                _node_ip_address="127.0.0.1",
-                _temp_dir=janitor.folder,
-            )
+            _call_in_lasting_thread(start, stopped)
         janitor.name_processes()
         yield
+
+
+def _call_in_lasting_thread(start: Callable[[], object], stopped: threading.Event) -> None:
+    """Linux kills Ray's processes when the thread that started them ends, as the caller's might."""
+    started: Future[object] = Future()
+
+    def keep() -> None:
+        try:
+            started.set_result(start())
+        except BaseException as error:
+            started.set_exception(error)
+        stopped.wait()
+
+    threading.Thread(target=keep, name="graphlms-ray", daemon=True).start()
+    try:
+        started.result()
+    finally:
+        wait([started])  # after Ctrl-C too: half a Ray cannot be shut down
 
 
 @contextmanager
@@ -66,6 +88,18 @@ def without_metadata_requests() -> Iterator[None]:
     """Ray's API server process sends them, and no setting stops it."""
     with mock.patch("ray._private.node.Node.start_api_server"):
         yield
+
+
+@contextmanager
+def environment(values: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 @contextmanager
@@ -112,10 +146,3 @@ class _Janitor:
             ray.shutdown()
         finally:
             self._process.communicate()
-
-
-def _restore(values: dict[str, str | None]) -> None:
-    for name, value in values.items():
-        os.environ.pop(name, None)
-        if value is not None:
-            os.environ[name] = value

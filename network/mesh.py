@@ -3,6 +3,7 @@
 A frame is raw float64 of a size that both ends know, so there is nothing to parse or unpickle.
 """
 
+import errno
 import hmac
 import select
 import socket
@@ -54,7 +55,9 @@ class Mesh:
                 call = self._sockets[peer] = _call(addresses[peer])
                 call.sendall(_greeting(secret, self._host, peer))
             except OSError as error:
-                raise PeerError(peer, "unreachable", f"{addresses[peer]!r}: {error}") from error
+                where = addresses[peer]
+                name = f"port {where[1]}" if isinstance(where, tuple) else "its Unix socket"
+                raise PeerError(peer, "unreachable", f"{name}: {error}") from error
         self._admit({peer for peer in outgoing if peer < self._host}, secret)
         self._listener.close()
 
@@ -185,10 +188,13 @@ def _call(address: Address) -> socket.socket:
 def _listen(ip: str | None, ports: range | None) -> socket.socket:
     if ip is None and ports is None and sys.platform == "linux":
         # Quicker than TCP. The kernel picks a name that is no file, so nothing can be left behind.
-        return socket.create_server("", family=socket.AF_UNIX, backlog=_BACKLOG)  # type: ignore[arg-type]
+        return socket.create_server("", family=socket.AF_UNIX, backlog=_BACKLOG)
     ip, ports = ip or "127.0.0.1", ports or range(1)
     family = socket.AF_INET6 if ":" in ip else socket.AF_INET
     for port in ports:
-        with suppress(OSError):
+        try:
             return socket.create_server((ip, port), family=family, backlog=_BACKLOG)
-    raise OSError(f"no free port on {ip} from {ports.start} to {ports.stop - 1}")
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+    raise OSError(f"no free port on {ip} from {ports.start} to {ports.stop - 1} (runtime.ports)")

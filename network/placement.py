@@ -9,24 +9,29 @@ from graphlms.network.territory import Territory
 
 _NODE_COST = 6
 """A node's own work, in links."""
+_SMOOTHING_STEPS = 20
 
 
-def place(territory: Territory, hosts: int) -> Array:
-    """Each node's host. Halving again and again keeps hosts with near numbers close in the graph,
-    so consecutive hosts can share a machine."""
+def place(territory: Territory, *shares: int) -> Array:
+    """Each node's host. `shares` counts the hosts of each machine, whose numbers are consecutive.
+
+    The graph is halved again and again: between the machines first, and then within each.
+    """
     nodes = len(territory.ids)
     owner = np.zeros(nodes, int)
     senders, starts = territory.by_link["sender"], np.append(0, territory.degrees.cumsum())
     graph = sparse.csr_array((np.ones(len(senders), bool), senders, starts), shape=(nodes, nodes))
     load = territory.degrees + _NODE_COST
+    borders = np.cumsum(shares)
 
     def halve(members: Array, graph: sparse.csr_array, first: int, count: int) -> None:
         if count == 1:
             owner[members] = first
             return
-        left = count // 2
+        inside = borders[(first < borders) & (borders < first + count)] - first
+        left = min(inside.tolist(), key=lambda at: abs(2 * at - count), default=count // 2)
         cuts = []
-        for order in (np.arange(len(members)), csgraph.reverse_cuthill_mckee(graph, True)):
+        for order in _orders(graph):
             loads = load[members[order]].cumsum()
             size = np.abs(loads - loads[-1] * left / count).argmin() + 1
             size = np.clip(size, left, len(members) - (count - left))
@@ -35,8 +40,19 @@ def place(territory: Territory, hosts: int) -> Array:
         halve(members[one], graph[one][:, one], first, left)
         halve(members[other], graph[other][:, other], first + left, count - left)
 
-    halve(np.arange(nodes), graph, 0, hosts)
+    halve(np.arange(nodes), graph, 0, sum(shares))
     return owner
+
+
+def _orders(graph: sparse.csr_array) -> list[Array]:
+    """Ways to line the nodes up with neighbours close: as labelled, by a breadth-first sweep, and
+    by that sweep averaged over neighbours, which straightens its ragged front."""
+    sweep = csgraph.reverse_cuthill_mckee(graph, True)
+    position, counts = sweep.argsort().astype(float), np.diff(graph.indptr) + 1
+    links = graph.astype(float)
+    for _ in range(_SMOOTHING_STEPS):
+        position = (links @ position + position) / counts
+    return [np.arange(len(sweep)), sweep, position.argsort(kind="stable")]
 
 
 def without(owner: Array, crashed: Array, territory: Territory) -> Array:

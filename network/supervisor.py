@@ -52,7 +52,7 @@ class Supervisor:
         self.runtime = fresh | self.checkpoint.runtime
         self._earlier_recoveries = len(self.runtime["recoveries"])
         self._nodes_of: dict[int, Array] = {}
-        self._placement = place(job.territory, hosts)
+        self._placement = place(job.territory, *crew.shares(hosts))
         self._pace = Pace(job, hosts, wants_checkpoints=crew.has_actors or store is not None)
 
     def run(self) -> Outcome:
@@ -168,7 +168,7 @@ class Supervisor:
             self._raise_unless_lost(failure, names)
         first = min(lost, default=None)
         what = "a connection broke" if first is None else f"{names[first]} {lost[first]}"
-        what += f", and so did {len(lost) - 1} more" if len(lost) > 1 else ""
+        what += f", as well as {len(lost) - 1} more" if len(lost) > 1 else ""
         count = len(self.runtime["recoveries"]) - self._earlier_recoveries
         if count >= self.job.runtime.recoveries:
             tried = f"; gave up after {count} recoveries (runtime.recoveries)" if count else ""
@@ -188,10 +188,15 @@ class Supervisor:
             where = self.job.name_nodes(first.nodes) + together
             raise RunError(f"{where} failed {when}:\n{first.details}") from first
         for number, error in errors.items():
+            if isinstance(error, OSError):
+                raise RunError(f"{names[number]} failed: {error}") from error
             if not isinstance(error, PeerError):
                 raise RunError(f"{names[number]} failed: {error!r}") from error
             if error.state == "unreachable":
-                raise RunError(f"{names[number]} cannot reach {names[error.peer]}: {error.details}")
+                raise RunError(
+                    f"{names[number]} cannot reach {names[error.peer]} at {error.details}. "
+                    "The machines must let each other in on the ports of runtime.ports."
+                )
         states = {error.state for error in errors.values() if isinstance(error, PeerError)}
         if failure.unanswered and (not states or "silent" in states):
             others = len(failure.unanswered) - 1

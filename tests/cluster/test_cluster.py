@@ -1,0 +1,258 @@
+"""A Ray head and two workers. The tests share them, and those that lose a machine come last."""
+
+import json
+import os
+import shutil
+import signal
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from hosts import HEAD, Network, obstacle
+from processes import summary, wait_for, write
+
+pytestmark = pytest.mark.skipif(bool(obstacle()), reason=f"no test hosts: {obstacle()}")
+
+GB = 10**9
+RULES = """
+from graphlms.agents import Trust
+
+class Patient(Trust):
+    def setup(self):
+        self.gap = self.state(self.node.degree)
+
+    def test(self, now):
+        self.gap += 0.1 * now.heard * (abs(now.theirs - now.own).sum(axis=1) - self.gap)
+        return self.gap < 0.5
+"""
+COMMON = {
+    "graph": {"kind": "ring", "nodes": 6},
+    "algorithm": [{"trust": "rules.py:Patient"}],
+    "fault": [{"kind": "loss", "rate": 0.1}, {"kind": "delay", "rounds": [0, 2]}],
+    "report": {"fault_impact": False},
+}
+CRASH = {"kind": "crash", "nodes": [3], "start": 100, "stop": 200}
+SCENARIOS = {
+    "recorded": COMMON
+    | {"data": {"input": "x.csv", "forecast": 1}, "fault": [*COMMON["fault"], CRASH]},
+    "short": COMMON | {"iterations": 100, "runs": 2},
+    "long": COMMON | {"iterations": 4000, "runs": 2, "runtime": {"checkpoint_seconds": 0.1}},
+    "endless": COMMON | {"iterations": 10**6, "runs": 1, "runtime": {"checkpoint_seconds": 0.1}},
+}
+PRINT_SUMMARY = """
+import json, sys, graphlms
+result = graphlms.run(sys.argv[1], **json.loads(sys.argv[2]))
+print(json.dumps(result.summary))
+"""
+UNTIL_THREE_ARE_ALIVE = """
+import sys, time, ray
+ray.init(sys.argv[1])
+while sum(node["Alive"] for node in ray.nodes()) != 3:
+    time.sleep(0.2)
+"""
+
+
+def output_of(process, status=0, seconds=120):
+    output = process.communicate(timeout=seconds)[0]
+    assert process.returncode == status, output
+    assert "Traceback" not in output
+    return output
+
+
+class Cluster:
+    def __init__(self, network):
+        self.network, self.head, self.workers = network, network.add_host(), []
+        self.work = self.head.disk / "work"
+        output_of(self.head.start_ray(2, 4 * GB))
+        self.fill()
+        (self.work / "rules.py").write_text(RULES)
+        readings = np.random.default_rng(0).normal(size=(300, 6)).cumsum(axis=0)
+        np.savetxt(self.work / "x.csv", readings, delimiter=",", header="0,1,2,3,4,5", comments="")
+        for name, scenario in SCENARIOS.items():
+            write(self.work, scenario, f"{name}.toml")
+
+    def fill(self):
+        new = [self.network.add_host() for _ in range(2 - len(self.workers))]
+        for starting in [host.start_ray(2, 4 * GB) for host in new]:
+            output_of(starting)
+        self.workers += new
+
+    @property
+    def hosts(self):
+        return [self.head, *self.workers]
+
+    def command(self, name, *words, address=HEAD, **variables):
+        words = ["run", f"{name}.toml", "--address", address, *words]
+        return self.head.python("-m", "graphlms", *words, **variables)
+
+    def call(self, name, arguments, before="", after="", **variables):
+        program = "\n".join([before, PRINT_SUMMARY, after])
+        driver = self.head.python("-c", program, f"{name}.toml", json.dumps(arguments), **variables)
+        return json.loads(output_of(driver).splitlines()[-1])
+
+    def under_way(self, name, out, actors):
+        driver = self.command(name, "--out", out, "--actors", actors)
+        checkpoint = self.work / f"{out}.partial" / "checkpoint.npz"
+        wait_for(lambda: checkpoint.exists() or driver.poll() is not None)
+        assert driver.poll() is None, driver.stdout.read()
+        return driver
+
+    def wait_until_clean(self):
+        wait_for(lambda: not any(host.actors() for host in self.hosts), 30)
+
+
+@pytest.fixture(scope="module")
+def shared():
+    # Ray's socket paths lie under this folder, so its own must be short.
+    with tempfile.TemporaryDirectory(dir="/tmp") as root, Network(Path(root)) as network:
+        yield Cluster(network)
+
+
+@pytest.fixture
+def cluster(shared):
+    shared.fill()
+    yield shared
+    shared.wait_until_clean()
+
+
+@pytest.fixture
+def digest(shared, inline):
+    return lambda name: inline.run(shared.work / f"{name}.toml").digest
+
+
+@contextmanager
+def firewall(host, rule):
+    if not shutil.which("nft"):
+        pytest.skip("blocking ports takes the `nft` command of nftables")
+    chain = f"chain input {{ type filter hook input priority 0; {rule}; }}"
+    host.configure(f"nft 'table ip test {{ {chain}; }}'")
+    try:
+        yield
+    finally:
+        host.configure("nft delete table ip test")
+
+
+def test_three_hosts_give_the_inline_digest(cluster, digest):
+    output = output_of(cluster.command("recorded", "--out", "whole"))
+    facts = summary(cluster.work / "whole")
+    runtime = facts["runtime"]
+    assert facts["digest"] == digest("recorded")
+    assert "6 actors on 3 machines" in output
+    assert (runtime["machines"], runtime["processes"], runtime["recoveries"]) == (3, 6 + 1, [])
+    assert runtime["placement"] == [
+        {"machine": host.ip, "actors": 2, "nodes": 2} for host in cluster.hosts
+    ]
+    # Three cuts through the ring, each crossed both ways: half of its links.
+    assert runtime["links_between_machines"] == 6
+    assert 0 < runtime["bytes_between_machines_per_iteration"] * 300 < runtime["wire_bytes"]
+    for worker in cluster.workers:
+        worker.configure("test ! -e rules.py", f"test ! -e '{cluster.work}'", 'test -z "$(ls)"')
+
+
+def test_the_environment_of_a_submitted_job(cluster, digest):
+    """Ray's job manager gives its driver these three variables."""
+    config = {"runtime_env": {"env_vars": {}}, "metadata": {"job_submission_id": "ours"}}
+    job = {"RAY_JOB_CONFIG_JSON_ENV_VAR": json.dumps(config), "PYTHONUNBUFFERED": "1"}
+    facts = cluster.call("short", {"actors": 3}, RAY_ADDRESS=HEAD, **job)
+    assert (facts["digest"], facts["runtime"]["machines"]) == (digest("short"), 3)
+
+
+def test_a_driver_that_joined_by_itself_stays_joined(cluster, digest):
+    before = f"import ray; ray.init({HEAD!r}, log_to_driver=False)"
+    after = """
+import time
+from ray._private.state import actors
+assert ray.is_initialized() and sum(node["Alive"] for node in ray.nodes()) == 3
+end = time.monotonic() + 20
+while any(actor["State"] != "DEAD" for actor in actors().values()):
+    assert time.monotonic() < end
+    time.sleep(0.1)
+"""
+    facts = cluster.call("short", {"actors": 3}, before, after)
+    assert (facts["digest"], facts["runtime"]["machines"]) == (digest("short"), 3)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=lambda n: n.name)
+def test_a_stopped_driver_leaves_no_actor(cluster, number):
+    entry = cluster.under_way("endless", number.name, 3)
+    assert [len(host.actors()) for host in cluster.hosts] == [1, 1, 1]
+    (driver,) = psutil.Process(entry.pid).children()
+    os.kill(driver.pid, number)
+    output = entry.communicate(timeout=30)[0]
+    assert ("--resume" in output) == (number == signal.SIGINT)
+    cluster.wait_until_clean()
+
+
+def test_data_ports_come_from_the_range_and_blocked_ones_are_named(cluster, digest):
+    walled, ports = cluster.workers[1], "runtime.ports=[7000, 7001]"
+    with firewall(walled, "tcp dport 7000-7001 drop"):
+        output = output_of(cluster.command("short", "--actors", 3, "--set", ports), 1)
+    assert f"(on {walled.ip}, pid" in output.partition("cannot reach")[2]
+    assert "port 7000" in output
+    facts = cluster.call("short", {"address": HEAD, "runtime": {"ports": [7000, 7001]}})
+    assert facts["digest"] == digest("short")
+
+
+def test_machines_without_our_version_are_named(cluster):
+    bare, older = cluster.workers
+    front = older.package / "__init__.py"
+    text = front.read_text()
+    front.write_text(f"{text}\n__version__ = '0.0.1'\n")
+    hidden = bare.package.rename(bare.disk / "hidden")
+    try:
+        output = output_of(cluster.command("short"), 1)
+    finally:
+        front.write_text(text)
+        hidden.rename(bare.package)
+    assert f"machine {bare.ip} has no graphlms" in output
+    assert f"machine {older.ip} has graphlms 0.0.1" in output
+    assert f"machine {cluster.head.ip}" not in output
+
+
+def test_a_wrong_address_or_token_is_named(cluster):
+    outsider = cluster.network.add_host()
+    write(outsider.disk / "work", {"iterations": 10}, "short.toml")
+    attempts = [
+        (cluster.command("short", "--out", "a", address="10.77.0.1:6380"), 1, "refused"),
+        (cluster.command("short", "--out", "b", address=f"ray://{HEAD}"), 2, "HOST:PORT"),
+        (cluster.command("short", "--out", "c", RAY_AUTH_TOKEN="0" * 64), 1, "token"),
+        (
+            outsider.python("-m", "graphlms", "run", "short.toml", RAY_ADDRESS=HEAD),
+            1,
+            "not running",
+        ),
+    ]
+    for driver, status, words in attempts:
+        last = output_of(driver, status, 40).splitlines()[-1]
+        assert last.startswith("error: ")
+        assert words in last
+
+
+def test_the_memory_that_counts_is_the_clusters(cluster):
+    changes = ["--set", "runs=100000", "--set", "graph.nodes=2000"]
+    assert "9.6 GB can be spared" in output_of(cluster.command("short", *changes), 2)
+
+
+@pytest.mark.parametrize("loss", ["killed", "unplugged"])
+def test_a_lost_machine_changes_no_bit(cluster, digest, loss):
+    if loss == "unplugged":
+        # Ray counts the killed machine as alive for a while, and then a run does not start.
+        output_of(cluster.head.python("-c", UNTIL_THREE_ARE_ALIVE, HEAD))
+    driver = cluster.under_way("long", loss, 6)
+    victim = cluster.workers.pop()
+    if loss == "killed":
+        victim.kill()
+    else:
+        cluster.network.switch.configure(f"ip link set {victim.port} down")
+    assert "was lost with its machine" in output_of(driver)
+    facts = summary(cluster.work / loss)
+    assert facts["digest"] == digest("long")
+    (recovery,) = facts["runtime"]["recoveries"]
+    assert victim.ip in recovery["cause"]
+    assert recovery["back_to"] > 0
+    assert facts["runtime"]["placement"] == [
+        {"machine": host.ip, "actors": 3, "nodes": 3} for host in cluster.hosts
+    ]
