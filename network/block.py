@@ -18,6 +18,9 @@ from graphlms.network.snapshot import Snapshot, assembled
 from graphlms.network.territory import Territory
 from graphlms.network.world import RecordedWorld, Samples
 
+_BUFFER = 512
+"""NumPy copies broadcast rows that are shorter than its buffer, which is 8192 by default."""
+
 
 class Finals(NamedTuple):
     """The end state of some nodes: arrays with a row per node, or per link into them."""
@@ -56,6 +59,7 @@ class Block:
                 cohort.world.samples = samples
         # Overflow is reported once, as divergence.
         with np.errstate(all="ignore"):
+            np.setbufsize(_BUFFER)  # until the end of the `with`
             return Log.chain([self._run(span, exchange) for span in spans(start, stop)])
 
     def _run(self, span: range, exchange: Callable[[], None]) -> Log:

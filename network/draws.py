@@ -37,7 +37,10 @@ def spans(start: int, stop: int) -> list[range]:
 
 
 class Draws:
-    """`draws[span]` is iterations × `shape` × lanes, or × degree × lanes if keys are links."""
+    """`draws[span]` is iterations × `shape` × lanes, or × degree × lanes if keys are links.
+
+    `scale` holds a factor for each node.
+    """
 
     def __init__(
         self,
@@ -48,8 +51,9 @@ class Draws:
         fill: Fill,
         shape: tuple[int, ...] = (),
         dtype: type = np.float64,
+        scale: Array | None = None,
     ) -> None:
-        self._seed, self._purpose, self._keys = seed, purpose, keys
+        self._seed, self._purpose, self._keys, self._scale = seed, purpose, keys, scale
         self._runs, self._fill, self._shape, self._dtype = runs, fill, shape, dtype
         self._generator = np.random.Generator(np.random.SFC64(0))
         self._last: tuple[int, Array] = (-1, np.empty(0))
@@ -81,9 +85,12 @@ class Draws:
             setting["state"] = {"state": state}
             bits.state = setting
             fill(generator, out)
-        lanes = keys.shape[-1] * self._runs
-        by_iteration = np.ascontiguousarray(np.moveaxis(drawn, 0, -2))
-        return by_iteration.reshape(SPAN, *self._shape, *keys.shape[:-1], lanes)
+        by_iteration = np.moveaxis(drawn, 0, -2)
+        if self._scale is not None:  # in the same pass that reorders them
+            factors = np.resize(self._scale, (keys.size, 1))
+            by_iteration = np.multiply(by_iteration, factors, order="C")
+        lanes = (*keys.shape[:-1], keys.shape[-1] * self._runs)
+        return np.ascontiguousarray(by_iteration).reshape(SPAN, *self._shape, *lanes)
 
 
 def _words(seed: int, purpose: str) -> Array:

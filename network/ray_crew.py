@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from graphlms.network.actor import HostActor
 from graphlms.network.cluster import (
     Machine,
     is_cluster_at_hand,
@@ -17,7 +18,6 @@ from graphlms.network.cluster import (
 )
 from graphlms.network.crew import Crew, CrewError
 from graphlms.network.errors import RunError
-from graphlms.network.host import Host
 from graphlms.network.progress import Progress
 
 _GRACE_SECONDS = 5
@@ -47,7 +47,7 @@ class RayCrew(Crew):
         import ray
 
         self._ray = ray
-        self._actor_class = ray.remote(Host)
+        self._actor_class = ray.remote(HostActor)
         self._working: dict[int, _Actor] = {}
         self._idle: list[_Actor] = []
         self._hosts = 0

@@ -1,6 +1,7 @@
 """Nodes of one degree, laid out as lanes."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -49,15 +50,8 @@ class Site:
         by_run = in_lanes.reshape(*in_lanes.shape[:-1], self.nodes, self.runs)
         return by_run.sum(axis=-1, dtype=np.int32 if by_run.itemsize == 1 else None)
 
-    def draws(
-        self,
-        purpose: str,
-        keys: Array,
-        fill: Fill,
-        shape: tuple[int, ...] = (),
-        dtype: type = np.float64,
-    ) -> Draws:
-        return Draws(self.experiment.seed, purpose, keys, self.runs, fill, shape, dtype)
+    def draws(self, purpose: str, keys: Array, fill: Fill, **options: Any) -> Draws:
+        return Draws(self.experiment.seed, purpose, keys, self.runs, fill, **options)
 
     def reversed(self, *columns: str) -> "Site":
         """The same links in the other direction, which is the way acknowledgements go."""

@@ -39,11 +39,12 @@ class SyntheticWorld:
         self.site, self.model, self.register = site, model, register
         # Moves go first, so that a node follows the changes of the cluster that it moved to.
         self._changes = sorted(changes, key=lambda fault: not isinstance(fault, Move))
-        self._input_scale = site.in_lanes(np.sqrt(site.by_node("input variance")))
-        self._noise_scale = site.in_lanes(np.sqrt(site.by_node("noise variance")))
-        self._inputs = site.draws("input", site.ids, draws.normal)
-        self._neighbor_inputs = site.draws("input", site.by_link("sender"), draws.normal)
-        self._noises = site.draws("noise", site.ids, self._fill_noise)
+        loudness, noisiness = (np.sqrt(site.by_node(f"{of} variance")) for of in ("input", "noise"))
+        self._inputs, self._neighbor_inputs = (
+            site.draws("input", keys, draws.normal, scale=loudness)
+            for keys in (site.ids, site.by_link("sender"))
+        )
+        self._noises = site.draws("noise", site.ids, self._fill_noise, scale=noisiness)
         if model.input_memory:
             self.last_input = site.memory.declare(self)
         self._set_truth(range(1))
@@ -51,8 +52,7 @@ class SyntheticWorld:
 
     def plan(self, span: range) -> None:
         self._start = span.start
-        self._x = self._input_scale * self._unit_inputs(span)
-        self._v = self._noise_scale * self._noises[span]
+        self._x, self._v = self._correlated_inputs(span), self._noises[span]
         if self._changes:
             self._set_truth(span)
 
@@ -66,7 +66,7 @@ class SyntheticWorld:
         y += self._v[step]
         return x, y
 
-    def _unit_inputs(self, span: range) -> Array:
+    def _correlated_inputs(self, span: range) -> Array:
         memory, coupling = self.model.input_memory, self.model.input_coupling
         inputs = self._inputs[span]
         if coupling and self.site.degree:

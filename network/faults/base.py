@@ -107,7 +107,7 @@ class Fault(Settings):
         key = (name, shape, fill)
         if key not in self._draws:
             purpose = f"{self.purpose} {name} {fill.__name__}"
-            self._draws[key] = self.site.draws(purpose, self._keys, fill, shape, dtype)
+            self._draws[key] = self.site.draws(purpose, self._keys, fill, shape=shape, dtype=dtype)
         return self._draws[key]
 
 
