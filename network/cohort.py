@@ -11,9 +11,8 @@ from graphlms.agents.channel import Channel
 from graphlms.agents.memory import Array, Memory
 from graphlms.agents.node import Node
 from graphlms.agents.shift import ShiftRegister
-from graphlms.network import draws
 from graphlms.network.board import Board
-from graphlms.network.conduit import Conduit, EventfulConduit
+from graphlms.network.conduit import Conduit, conduits_for
 from graphlms.network.experiment import Recorded
 from graphlms.network.faults.base import Changing
 from graphlms.network.faults.plan import FaultPlan
@@ -28,7 +27,6 @@ class Cohort:
     def __init__(self, site: Site) -> None:
         self.site, self.experiment = site, site.experiment
         self.faults = FaultPlan(site)
-        self._is_calm = all(isinstance(fault, Changing) for fault in self.faults.active)
         self.node = self._node(Memory(site.lanes))
         self._registers: list[tuple[object, ShiftRegister]] = []
         self._conduits: dict[Channel, list[Conduit]] = {}
@@ -72,10 +70,10 @@ class Cohort:
         for conduit in self.conduits:
             conduit.attach(board, inbox, node_row, link_row)
             node_row, link_row = node_row + conduit.node_rows, link_row + conduit.link_rows
-        self._eventful = [c for c in self.conduits if isinstance(c, EventfulConduit)]
+        self._eventful = [c for c in self.conduits if c.is_eventful]
         self._collected = []
         for channel, conduits in self._conduits.items():
-            if channel.remembers or conduits[0] in self._eventful:
+            if channel.remembers or (conduits[0].is_eventful and not conduits[0].feeds_channel):
                 self._collected.append(channel)
             else:
                 channel.collect(0)  # once and for all: it now looks straight into the inbox
@@ -166,7 +164,7 @@ class Cohort:
 
     def _node(self, memory: Memory) -> Node:
         site = self.site
-        source = cache(lambda purpose: site.draws(f"node {purpose}", site.ids, draws.uniform))
+        dice = cache(lambda purpose: site.dice(f"node {purpose}", site.ids))
         return Node(
             order=self.experiment.order,
             degree=site.degree,
@@ -176,7 +174,7 @@ class Cohort:
             power=site.in_lanes(site.by_node("power")),
             neighbor_degrees=site.in_lanes(site.by_link("sender degree")),
             memory=memory,
-            uniform=lambda purpose, iteration: source(purpose).at(iteration),
+            uniform=lambda purpose, iteration: dice(purpose).uniform_at(iteration),
             ask_oracle=lambda: self.scores.same_filter(),
         )
 
@@ -184,12 +182,9 @@ class Cohort:
         agent = Agent(self.node, settings, self.experiment.plugins, self._register(settings))
         for channel in agent.channels:
             if channel not in self._conduits:
-                self._conduits[channel] = [
-                    Conduit(self.site, channel, stream)
-                    if self._is_calm and stream.is_verbatim and stream.period == 1
-                    else EventfulConduit(self.site, channel, stream, self.faults, settings.screen)
-                    for stream in channel.streams
-                ]
+                self._conduits[channel] = conduits_for(
+                    self.site, channel, self.faults, settings.screen
+                )
         return agent
 
     def _register(self, settings: Algorithm) -> ShiftRegister:
@@ -208,7 +203,7 @@ class Cohort:
     def _true_register(self) -> ShiftRegister:
         """The world's own shifted signals, which travel beside the nodes' unless they are equal."""
         for agent in self.agents:
-            if self._is_calm and agent.settings.signals == Encoding():
+            if self.faults.is_calm and agent.settings.signals == Encoding():
                 return agent.register
         node = self._node(self.site.memory)
         register = ShiftRegister(node, Encoding(), self.experiment.plugins, hold=False)

@@ -17,6 +17,7 @@ class Conduit:
     """Carries a stream untouched. A lost message needs no time-out: its rows travel anyway."""
 
     link_rows = 0
+    is_eventful = feeds_channel = False
 
     def __init__(self, site: Site, channel: Channel, stream: Stream) -> None:
         self.site, self.channel, self.stream = site, channel, stream
@@ -36,9 +37,45 @@ class Conduit:
     def send(self, iteration: int) -> None:
         self._out[...] = self.channel.value
 
+    def plan(self, span: range, fates: Fates) -> None:
+        pass
+
+    def receive(self, iteration: int) -> None:
+        """Is called only if `is_eventful`."""
+
+
+class LossyConduit(Conduit):
+    """For a whole channel whose messages may be lost, but are never altered. This is the common
+    fault, so it goes the shortest way: straight to the channel."""
+
+    is_eventful = feeds_channel = True
+
+    def plan(self, span: range, fates: Fates) -> None:
+        self._start, self._heard = span.start, fates.on_time
+
+    def receive(self, iteration: int) -> None:
+        self.channel.heard = heard = self._heard[iteration - self._start]
+        self.channel.received = self._in * heard[:, None]
+
+
+class LateConduit(LossyConduit):
+    """The same, where messages that come late are used."""
+
+    def __init__(self, site: Site, channel: Channel, stream: Stream, longest_delay: int) -> None:
+        super().__init__(site, channel, stream)
+        self._line = PlannedDelayLine(site, stream, longest_delay)
+
+    def plan(self, span: range, fates: Fates) -> None:
+        self._line.plan(span, fates.delay_or_lost)
+
+    def receive(self, iteration: int) -> None:
+        self.channel.received, self.channel.heard = self._line.swap(iteration, self._in, None)
+
 
 class EventfulConduit(Conduit):
     """Forge, encode, send; then lose, garble, screen, delay, decode and distort, in this order."""
+
+    is_eventful = True
 
     def __init__(
         self, site: Site, channel: Channel, stream: Stream, faults: FaultPlan, screen: float
@@ -73,11 +110,10 @@ class EventfulConduit(Conduit):
         shape = (len(span), self.site.degree, self.site.lanes)
         self._start, self._arrives = span.start, fates.arrives
         if fates.delay is not None:
-            delays = fates.delay if fates.arrives is None else (fates.delay + 1) * fates.arrives - 1
             if self._line:
-                self._line.plan(span, delays)
+                self._line.plan(span, fates.delay_or_lost)
             else:
-                self._arrives = delays == 0
+                self._arrives = fates.on_time
         if self._is_flagged:
             self.sent, self.addressed = np.zeros(shape, bool), np.zeros(shape, bool)
         if self._screen:
@@ -104,9 +140,8 @@ class EventfulConduit(Conduit):
     def receive(self, iteration: int) -> None:
         stream = self.stream
         if self._line:
-            if stream.is_due(iteration):
-                self._line.enter(iteration, *self._take_in(iteration))
-            stream.values, stream.heard = self._line.leave(iteration)
+            sent = self._take_in(iteration) if stream.is_due(iteration) else (None, None)
+            stream.values, stream.heard = self._line.swap(iteration, *sent)
         elif stream.is_due(iteration):
             stream.read(*self._take_in(iteration), iteration)
         else:
@@ -143,3 +178,17 @@ class EventfulConduit(Conduit):
             heard = heard & ~self.rejected[step]
             codes = np.where(heard[:, None], codes, 0)
         return codes, heard
+
+
+def conduits_for(site: Site, channel: Channel, faults: FaultPlan, screen: float) -> list[Conduit]:
+    """For each stream, the simplest that will do."""
+    streams = channel.streams
+    if len(streams) == 1 and streams[0].is_verbatim and streams[0].period == 1:
+        if faults.is_calm:
+            return [Conduit(site, channel, streams[0])]
+        if faults.alters_from is None and not (faults.downing or channel.remembers):
+            if faults.delaying and channel.use_late:
+                return [LateConduit(site, channel, streams[0], faults.longest_delay)]
+            if faults.delaying or faults.dropping:
+                return [LossyConduit(site, channel, streams[0])]
+    return [EventfulConduit(site, channel, stream, faults, screen) for stream in streams]

@@ -14,15 +14,14 @@ from graphlms.agents.memory import Array
 SPAN = 32
 """Iterations that are drawn, planned and counted together. Changing it changes every result."""
 
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_WORDS_IN_CACHE = 24_000
+
 Fill = Callable[[np.random.Generator, Array], object]
 
 
 def normal(generator: np.random.Generator, out: Array) -> None:
-    generator.standard_normal(out=out, dtype=out.dtype)
-
-
-def uniform(generator: np.random.Generator, out: Array) -> None:
-    generator.random(out=out, dtype=out.dtype)
+    generator.standard_normal(out=out)
 
 
 def generator_for(seed: int, purpose: str) -> np.random.Generator:
@@ -50,11 +49,10 @@ class Draws:
         runs: int,
         fill: Fill,
         shape: tuple[int, ...] = (),
-        dtype: type = np.float64,
         scale: Array | None = None,
     ) -> None:
         self._seed, self._purpose, self._keys, self._scale = seed, purpose, keys, scale
-        self._runs, self._fill, self._shape, self._dtype = runs, fill, shape, dtype
+        self._runs, self._fill, self._shape = runs, fill, shape
         self._generator = np.random.Generator(np.random.SFC64(0))
         self._last: tuple[int, Array] = (-1, np.empty(0))
 
@@ -76,8 +74,8 @@ class Draws:
     def _draw(self, index: int) -> Array:
         keys, generator, fill = self._keys, self._generator, self._fill
         words = _words(self._seed, f"{self._purpose} @{index}")
-        states = _scramble(keys.reshape(-1, 1).astype(np.uint64) + words)
-        drawn: Array = np.empty((keys.size, SPAN, *self._shape, self._runs), self._dtype)
+        states = _scramble((keys.reshape(-1, 1).astype(np.uint64) + words) * _GOLDEN)
+        drawn = np.empty((keys.size, SPAN, *self._shape, self._runs))
         # Setting the state of one generator is twenty times quicker than seeding a new one.
         bits = generator.bit_generator
         setting = dict(bits.state)
@@ -93,14 +91,60 @@ class Draws:
         return np.ascontiguousarray(by_iteration).reshape(SPAN, *self._shape, *lanes)
 
 
+class Dice:
+    """Uniform draws: iterations × lanes, or × degree × lanes if keys are links.
+
+    Each key has a SplitMix64 sequence of its own, whose n-th number needs no earlier one. So all
+    keys are drawn at once, which matters where there are a million links. A number makes two draws.
+    """
+
+    def __init__(self, seed: int, purpose: str, keys: Array, runs: int) -> None:
+        self._runs, self._pairs = runs, (runs + 1) // 2
+        self._shape = (*keys.shape[:-1], keys.shape[-1] * runs)
+        starts = _scramble((keys.astype(np.uint64) + _words(seed, purpose)[0]) * _GOLDEN)
+        self._states = np.add.outer(starts, np.arange(self._pairs, dtype=np.uint64) * _GOLDEN)
+        self._last: tuple[int, Array] = (-1, np.empty(0))
+
+    def uniform(self, span: range) -> Array:
+        """From [0, 1)."""
+        return self._bits(span) * 2.0**-32
+
+    def uniform_at(self, iteration: int) -> Array:
+        first = iteration - iteration % SPAN
+        if self._last[0] != first:
+            self._last = (first, self.uniform(range(first, first + SPAN)))
+        return self._last[1][iteration - first]
+
+    def chance(self, span: range, rate: float) -> Array:
+        """True with probability `rate`."""
+        return self._bits(span) < round(rate * 2**32)
+
+    def integers(self, span: range, count: int) -> Array:
+        """From 0 to `count` − 1, for a `count` from 2 to a few thousand."""
+        bits = self._bits(span)
+        bits //= -(-(2**32) // count)
+        return bits
+
+    def _bits(self, span: range) -> Array:
+        steps = np.arange(span.start, span.stop, dtype=np.uint64) * np.uint64(self._pairs) * _GOLDEN
+        numbers = np.empty((len(span), self._states.size), "<u8")
+        rows = max(1, _WORDS_IN_CACHE // max(1, self._states.size))
+        for first in range(0, len(span), rows):
+            part = slice(first, first + rows)
+            _scramble(np.add(steps[part, None], self._states.ravel(), out=numbers[part]))
+        halves = numbers.view("<u4").reshape(len(span), *self._states.shape[:-1], 2 * self._pairs)
+        return halves[..., : self._runs].reshape(len(span), *self._shape)
+
+
 def _words(seed: int, purpose: str) -> Array:
     digest = hashlib.blake2b(f"{seed} {purpose}".encode(), digest_size=32).digest()
     return np.frombuffer(digest, "<u8")
 
 
 def _scramble(words: Array) -> Array:
-    """SplitMix64's output function: consecutive keys give unrelated states."""
-    words = words * np.uint64(0x9E3779B97F4A7C15)
+    """SplitMix64's output function, in place: multiples of _GOLDEN give unrelated numbers."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        words = (words ^ words >> np.uint64(shift)) * np.uint64(factor)
-    return words ^ words >> np.uint64(31)
+        words ^= words >> shift
+        words *= factor
+    words ^= words >> 31
+    return words

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphlms.agents.memory import Array, Memory
-from graphlms.network.draws import Draws, Fill
+from graphlms.network.draws import Dice, Draws, Fill
 from graphlms.network.experiment import Experiment
 from graphlms.network.territory import Territory
 
@@ -52,6 +52,9 @@ class Site:
 
     def draws(self, purpose: str, keys: Array, fill: Fill, **options: Any) -> Draws:
         return Draws(self.experiment.seed, purpose, keys, self.runs, fill, **options)
+
+    def dice(self, purpose: str, keys: Array) -> Dice:
+        return Dice(self.experiment.seed, purpose, keys, self.runs)
 
     def reversed(self, *columns: str) -> "Site":
         """The same links in the other direction, which is the way acknowledgements go."""

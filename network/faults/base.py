@@ -63,7 +63,9 @@ class Fault(Settings):
         self.site, self.index = site, index
         table = site.by_link if self.on_links else site.by_node
         self._keys, self._targets = table("id"), site.in_lanes(table(f"fault {index}"))
-        self._draws: dict[tuple[Any, ...], draws.Draws] = {}
+        self._is_everywhere, self._is_anywhere = self._targets.all(), self._targets.any()
+        self._dice: dict[str, draws.Dice] = {}
+        self._normals: dict[tuple[str, tuple[int, ...]], draws.Draws] = {}
         # Numbered within its kind, so that a fault of another kind leaves these draws alone.
         twins = sum(other.kind == self.kind for other in site.experiment.faults[:index])
         self.purpose = f"{type(self).__name__} {twins}"
@@ -74,7 +76,7 @@ class Fault(Settings):
         self._busy = np.logical_or.reduce(self.fired.reshape(len(span), self._targets.size), 1)
 
     def firing(self, span: range) -> Array:
-        if self._targets.any() and self.is_on(span).any():
+        if self._is_anywhere and self.is_on(span).any():
             return self.within_scope(span, self.fires(span))
         return np.zeros((len(span), *self._targets.shape), bool)
 
@@ -88,27 +90,36 @@ class Fault(Settings):
         return (iterations >= self.start) & (iterations < (self.stop or np.inf))
 
     def within_scope(self, span: range, mask: Array) -> Array:
-        return self.is_on(span).reshape(-1, *[1] * self._targets.ndim) & self._targets & mask
+        scoped = np.empty((len(span), *self._targets.shape), bool)
+        scoped[:] = mask
+        if not self._is_everywhere:
+            scoped &= self._targets
+        scoped[~self.is_on(span)] = False
+        return scoped
 
     def state(self, *shape: int, fill: float = 0, dtype: Any = float) -> Array:
         """An array of `shape` + (lanes,), or + (degree, lanes) on links, that checkpoints keep."""
         shape += self._targets.shape[:-1]
         return self.site.memory.declare(self, *shape, fill=fill, dtype=dtype)
 
-    def uniform(self, span: range, name: str = "", shape: tuple[int, ...] = ()) -> Array:
-        """Repeatable draws from [0, 1): iterations × `shape` × the shape of one round's mask."""
-        return self._drawn(name, shape, draws.uniform, np.float32)[span]
+    def dice(self, name: str = "") -> draws.Dice:
+        """Repeatable draws, each iterations × the shape of one round's mask."""
+        if name not in self._dice:
+            self._dice[name] = self.site.dice(f"{self.purpose} {name} uniform", self._keys)
+        return self._dice[name]
+
+    def uniform(self, span: range, name: str = "") -> Array:
+        """From [0, 1)."""
+        return self.dice(name).uniform(span)
 
     def normal(self, iteration: int, name: str = "", shape: tuple[int, ...] = ()) -> Array:
         """Repeatable Gaussian draws: `shape` × the shape of one round's mask."""
-        return self._drawn(name, shape, draws.normal, np.float64).at(iteration)
-
-    def _drawn(self, name: str, shape: tuple[int, ...], fill: Any, dtype: type) -> draws.Draws:
-        key = (name, shape, fill)
-        if key not in self._draws:
-            purpose = f"{self.purpose} {name} {fill.__name__}"
-            self._draws[key] = self.site.draws(purpose, self._keys, fill, shape=shape, dtype=dtype)
-        return self._draws[key]
+        if (name, shape) not in self._normals:
+            purpose = f"{self.purpose} {name} normal"
+            self._normals[name, shape] = self.site.draws(
+                purpose, self._keys, draws.normal, shape=shape
+            )
+        return self._normals[name, shape].at(iteration)
 
 
 @dataclass(kw_only=True)

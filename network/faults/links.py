@@ -9,7 +9,6 @@ from annotated_types import Ge, Gt, Le
 from graphlms.agents.formats import Field
 from graphlms.agents.memory import Array
 from graphlms.agents.settings import Label
-from graphlms.network import draws
 from graphlms.network.faults.base import (
     Delaying,
     Distorting,
@@ -62,12 +61,12 @@ class Loss(_TwoStates):
 
     def fires(self, span: range) -> Array:
         if self.burst is None:
-            return self.uniform(span) < self.rate
+            return self.dice().chance(span, self.rate)
         to_bad = self.rate / (1 - self.rate) / self.burst
         return self.walk(span, self.uniform(span), to_bad, 1 / self.burst)
 
     def fires_again(self, span: range, name: str) -> Array:
-        return self.fired if self.burst else self.uniform(span, name) < self.rate
+        return self.fired if self.burst else self.dice(name).chance(span, self.rate)
 
 
 @dataclass(kw_only=True)
@@ -96,10 +95,10 @@ class Flap(_TwoStates):
         super().setup()
         edges = np.minimum(self.site.by_link("sender"), self.site.ids) << 32
         edges |= np.maximum(self.site.by_link("sender"), self.site.ids)
-        self.by_edge = self.site.draws(self.purpose, edges, draws.uniform, dtype=np.float32)
+        self.by_edge = self.site.dice(self.purpose, edges)
 
     def fires(self, span: range) -> Array:
-        return self.walk(span, self.by_edge[span], 1 / self.up, 1 / self.down)
+        return self.walk(span, self.by_edge.uniform(span), 1 / self.up, 1 / self.down)
 
 
 @dataclass(kw_only=True)
@@ -108,7 +107,7 @@ class _Occasional(LinkFault):
     """The share of messages that it hits."""
 
     def fires(self, span: range) -> Array:
-        return super().fires(span) if self.rate == 1 else self.uniform(span) < self.rate
+        return super().fires(span) if self.rate == 1 else self.dice().chance(span, self.rate)
 
 
 @dataclass(kw_only=True)
@@ -129,10 +128,10 @@ class Delay(_Occasional, Delaying):
         return int(np.max(self.rounds))
 
     def delays(self, span: range) -> Array:
-        if isinstance(self.rounds, int):
-            return np.full(1, self.rounds, np.int16)
-        least, most = self.rounds
-        return least + (self.uniform(span, "rounds") * (most - least + 1)).astype(np.int16)
+        least = int(np.min(self.rounds))
+        if least == self.longest:
+            return np.full(1, least, np.int16)
+        return least + self.dice("rounds").integers(span, self.longest - least + 1).astype(np.int16)
 
 
 @dataclass(kw_only=True)
@@ -162,10 +161,10 @@ class Corrupt(_Occasional, Garbling):
     """The share of messages that it hits."""
 
     def garble(self, codes: Array, layout: list[tuple[Field, slice]], iteration: int) -> Array:
-        draw = self.uniform(range(iteration, iteration + 1), "bit")[0]
+        draw = self.dice("bit").uniform_at(iteration)
         link, lane = np.nonzero(self.fired[iteration - self.span.start])
         total = sum(field.entries * field.bits for field, _ in layout)
-        position = (draw[link, lane].astype(float) * total).astype(int)
+        position = (draw[link, lane] * total).astype(int)
         garbled = codes.copy()
         for field, rows in layout:
             entry, bit = np.divmod(position, field.bits)

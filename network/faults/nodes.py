@@ -43,7 +43,7 @@ class Sleep(Downing):
 
     def fires(self, span: range) -> Array:
         if self.period is None:
-            return self.uniform(span) < self.rate
+            return self.dice().chance(span, self.rate)
         clock = np.arange(span.start, span.stop)[:, None] + self.phase
         return clock % self.period < round(self.rate * self.period)
 

@@ -1,7 +1,8 @@
 """The faults of one site, and the one place that decides each message's fate."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import TypeVar
 
 import numpy as np
@@ -12,6 +13,8 @@ from graphlms.network.faults.nodes import Crash
 from graphlms.network.site import Site
 
 F = TypeVar("F", bound=base.Fault)
+
+_NEVER = np.zeros((1, 1, 1), bool)
 
 
 @dataclass
@@ -24,6 +27,18 @@ class Fates:
     counts: dict[str, Array]
     """Transmissions by the ledger's columns. An axis of length one stands for all."""
 
+    @cached_property
+    def delay_or_lost(self) -> Array:
+        """−1 where the message does not arrive."""
+        assert self.delay is not None
+        return self.delay if self.arrives is None else self.delay | self.arrives.view(np.int8) - 1
+
+    @cached_property
+    def on_time(self) -> Array:
+        if self.delay is None and self.arrives is not None:
+            return self.arrives
+        return self.delay_or_lost == 0
+
 
 class FaultPlan:
     def __init__(self, site: Site) -> None:
@@ -35,6 +50,8 @@ class FaultPlan:
         self.garbling, self.distorting = self.of(base.Garbling), self.of(base.Distorting)
         self.downing, self.forging = self.of(base.Downing), self.of(base.Forging)
         self.sensing, self.repeating = self.of(base.Sensing), self.of(base.Repeating)
+        self.is_calm = all(isinstance(fault, base.Changing) for fault in self.active)
+        """Whether every node measures and hears what it would in a perfect network."""
         self.longest_delay = sum(fault.longest for fault in self.delaying)
         altering: list[base.Fault] = [*self.garbling, *self.distorting, *self.forging]
         self.alters_from = min((fault.start for fault in altering), default=None)
@@ -83,55 +100,57 @@ class FaultPlan:
         return self.site.in_lanes(crashed)
 
     def _fates(self, span: range) -> Fates:
-        yes = np.ones((1, 1, 1), bool)
         delay = None
         if self.delaying:
             delay = reduce(np.add, [f.fired * f.delays(span) for f in self.delaying])
-        awake = self._awake_on_arrival(span, delay) if self.downing else yes
-
-        tries = dropped = unheard = received = np.zeros((1, 1, 1), np.uint8)
-        pending = yes
-        for attempt in range(self.retries + 1):
-            through = pending & ~self._drops(self.dropping, span, attempt and f"resend {attempt}")
-            tries, dropped = tries + pending, dropped + (pending ^ through)
-            if self.downing:
-                unheard = unheard + (through & ~awake)
-                through = through & awake
-            received = received + through
-            if attempt < self.retries:
-                acknowledged = through & ~self._drops(self._dropping_acks, span, f"ack {attempt}")
-                pending = pending & ~acknowledged
-
-        counts = {"sent": tries, "delivered": received}
-        if self.dropping:
-            counts["dropped"] = dropped
-        if self.downing:
-            counts["unheard"] = unheard
-        if self.retries:
-            counts |= {"resends": tries - 1, "acks": received}
+        awake = self._awake_on_arrival(span, delay) if self.downing else None
+        counts = self._tries(span, awake)
+        received = counts["delivered"]
         if delay is not None:
-            left = (self.site.experiment.iterations - np.arange(span.start, span.stop)).clip(
-                0, 2**15 - 1
-            )
-            in_time = delay < left.astype(np.int16)[:, None, None]
-            counts["delivered"] = received * in_time
-            counts["unfinished"] = received - counts["delivered"]
-            counts["late"] = counts["delivered"] * (delay > 0)
+            counts["unfinished"] = _NEVER.view(np.uint8)
+            left = self.site.experiment.iterations - np.array(span)
+            if left[-1] <= self.longest_delay:
+                counts["delivered"] = received * (delay < left[:, None, None])
+                counts["unfinished"] = received - counts["delivered"]
+            counts["late"] = counts["delivered"] * (delay > 0).view(np.uint8)
         if self.repeating:
-            copies = reduce(np.add, [fault.fired.view(np.uint8) for fault in self.repeating])
+            copies = _how_many([fault.fired for fault in self.repeating])
             counts["duplicated"] = copies * (counts["delivered"] > 0)
         if not (self.dropping or self.downing):
             return Fates(None, delay, counts)
         arrives = np.broadcast_to(received > 0, (len(span), self.site.degree, self.site.lanes))
         return Fates(arrives, delay, counts)
 
+    def _tries(self, span: range, awake: Array | None) -> dict[str, Array]:
+        """Send, and send again until an acknowledgement is back or the retries are used up."""
+        tries: dict[str, list[Array]] = defaultdict(list)
+        pending = ~_NEVER
+        for attempt in range(self.retries + 1):
+            if attempt:
+                dropped = pending & self._drops_again(self.dropping, span, f"resend {attempt}")
+            else:
+                dropped = _either([fault.fired for fault in self.dropping])
+            through = pending & ~dropped if attempt else ~dropped
+            tries["sent"].append(pending)
+            if self.dropping:
+                tries["dropped"].append(dropped)
+            if awake is not None:
+                tries["unheard"].append(through & ~awake)
+                through = through & awake
+            tries["delivered"].append(through)
+            if attempt < self.retries:
+                unanswered = ~through | self._drops_again(
+                    self._dropping_acks, span, f"ack {attempt}"
+                )
+                pending = pending & unanswered if attempt else unanswered
+        counts = {name: _how_many(masks) for name, masks in tries.items()}
+        if self.retries:
+            counts |= {"resends": counts["sent"] - 1, "acks": counts["delivered"]}
+        return counts
+
     @staticmethod
-    def _drops(faults: list[base.Dropping], span: range, repeat: str | int) -> Array:
-        masks = [
-            f.within_scope(span, f.fires_again(span, str(repeat))) if repeat else f.fired
-            for f in faults
-        ]
-        return _either(masks) if masks else np.zeros((1, 1, 1), bool)
+    def _drops_again(faults: list[base.Dropping], span: range, name: str) -> Array:
+        return _either([f.within_scope(span, f.fires_again(span, name)) for f in faults])
 
     def _awake_on_arrival(self, span: range, delay: Array | None) -> Array:
         assert self.down is not None
@@ -143,4 +162,8 @@ class FaultPlan:
 
 
 def _either(masks: list[Array]) -> Array:
-    return reduce(np.logical_or, masks)
+    return reduce(np.logical_or, masks) if masks else _NEVER
+
+
+def _how_many(masks: list[Array]) -> Array:
+    return reduce(np.add, [mask.view(np.uint8) for mask in masks])
