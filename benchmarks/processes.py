@@ -1,6 +1,7 @@
 """An actor per node against other designs for a process per node: 60 processes, 200 runs.
 
-The contenders take turns, and each figure is the median of the turns. It takes about five minutes.
+The contenders take turns. A speed is the median over the turns, and a ratio is the median of the
+ratios within each turn, because a machine's speed drifts. A turn takes about three minutes.
 """
 
 import argparse
@@ -79,15 +80,16 @@ def iterate(scenario, turns):
                     seconds, curve = peer(nodes, iterations)
                     rates[name].append(iterations / seconds)
                     errors[name] = f"{plain.steady_db(curve):.1f} dB" * (iterations == ITERATIONS)
-        rates["a Ray call per message"].append(30 / peers.ray_calls(nodes, 30)[0])
+        # Too slow to repeat, and too far behind for it to matter.
+        rates["a Ray call per message"] = [30 / peers.ray_calls(nodes, 30)[0]] * turns
 
-    ours = median(rates["graphlms"])
     print(f"{'':28}{'iterations/s':>13}{'graphlms is':>13}{'MSD':>10}   turns")
     for name, values in rates.items():
+        ratio = median(ours / its for ours, its in zip(rates["graphlms"], values, strict=True))
         turns_shown = " ".join(f"{value:.0f}" for value in values)
         print(
-            f"{name:28}{median(values):13.1f}{ours / median(values):12.2f}"
-            f"x{errors.get(name, ''):>10}   {turns_shown}"
+            f"{name:28}{median(values):13.1f}{ratio:12.2f}x{errors.get(name, ''):>10}   "
+            f"{turns_shown}"
         )
     print(
         f"memory: {memory[0] / 1e6:.0f} MB (PSS) an actor; at most {max(memory) / 1e6:.0f} MB "

@@ -172,11 +172,13 @@ class EventfulConduit(Conduit):
         if self._screen:
             assert self.rejected is not None
             assert self.faults.alters_from is not None
-            heard = ~self.stream.nobody if heard is None else heard
             strict = iteration >= self.faults.alters_from
-            self.rejected[step] = self._screen.rejects(codes, self._out, heard, strict=strict)
-            heard = heard & ~self.rejected[step]
-            codes = np.where(heard[:, None], codes, 0)
+            rejected = self._screen.rejects(codes, self._out, heard, strict=strict)
+            if rejected.any():
+                self.rejected[step] = rejected
+                heard = ~rejected if heard is None else heard & ~rejected
+            if heard is not None:
+                codes = np.where(heard[:, None], codes, 0)
         return codes, heard
 
 

@@ -162,9 +162,10 @@ class Corrupt(_Occasional, Garbling):
 
     def garble(self, codes: Array, layout: list[tuple[Field, slice]], iteration: int) -> Array:
         draw = self.dice("bit").uniform_at(iteration)
-        link, lane = np.nonzero(self.fired[iteration - self.span.start])
+        hit = np.flatnonzero(self.fired[iteration - self.span.start])
+        link, lane = np.divmod(hit, self.site.lanes)
         total = sum(field.entries * field.bits for field, _ in layout)
-        position = (draw[link, lane] * total).astype(int)
+        position = (draw.take(hit) * total).astype(int)
         garbled = codes.copy()
         for field, rows in layout:
             entry, bit = np.divmod(position, field.bits)
