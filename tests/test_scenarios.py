@@ -2,10 +2,8 @@
 
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pytest
 
-import graphlms
 from graphlms import InputError, Scenario
 from graphlms.network.block import Block
 from graphlms.scenarios import sizing
@@ -157,27 +155,6 @@ def test_graphs_in_pieces_run(everywhere, small, edges):
 def test_one_node_one_iteration(everywhere):
     result = everywhere(iterations=1, graph=np.zeros((1, 1)))
     assert result.algorithms.msd_db["auto"] == pytest.approx(10 * np.log10(0.25 + 0.16 + 0.81))
-
-
-def test_stored_results_load_whole_and_run_again(tmp_path, inline):
-    graph = nx.relabel_nodes(nx.path_graph(5), dict(enumerate(["007", "7", "=1+1", "NA", 'a,"b'])))
-    readings = np.random.default_rng(0).normal(size=(60, 5)).cumsum(axis=0)
-    frame = pd.DataFrame(readings, columns=list(graph))
-    result = inline.run(
-        graph=graph,
-        data={"input": frame, "forecast": 1},
-        fault=[{"kind": "loss", "rate": 0.1}],
-        trace={"nodes": [7]},
-        out=tmp_path / "out",
-    )
-    loaded = graphlms.load(tmp_path / "out")
-    assert (loaded.summary, loaded.inputs) == (result.summary, result.inputs)
-    for name, table in result.tables.items():
-        assert loaded.tables[name].fillna(-1).values.tolist() == table.fillna(-1).values.tolist()
-    assert '"\'=1+1"' in (tmp_path / "out" / "nodes.csv").read_text()
-    assert inline.run(tmp_path / "out" / "scenario.toml").digest == result.digest
-    with pytest.raises(InputError, match="there already"):
-        result.save(tmp_path / "out")
 
 
 def test_nodes_are_packed_only_when_actors_would_not_fit():

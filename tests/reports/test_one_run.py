@@ -1,4 +1,4 @@
-"""A report shows the result's own numbers, for results of every kind and size."""
+"""A report shows the result's own numbers."""
 
 import base64
 import html
@@ -6,95 +6,21 @@ import os
 import re
 import shutil
 import subprocess
-import xml.etree.ElementTree as ET
-from dataclasses import replace
 
 import matplotlib as mpl
 import networkx as nx
 import numpy as np
-import pandas as pd
 import pytest
+from pages import BASE, files_in, page_of, plots, svg_texts, tables
 
 import graphlms
-from graphlms.analysis import layout, units
+from graphlms.analysis import units
 from graphlms.analysis.drawing import house_style, render
-from graphlms.analysis.entries import entries_of, pareto_front
-from graphlms.analysis.page import Plot, Table
 from graphlms.analysis.report import report_on, write_report
-from graphlms.analysis.report_run import run_page
-from graphlms.analysis.report_sweep import sweep_page
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "$x_$", "_hidden", "../a", "温度", "L" * 200]
-BASE = {
-    "iterations": 200,
-    "runs": 3,
-    "graph": {"nodes": 9, "neighbors": 3},
-    "data": {"filters": [[0.5, 0.4, 0.9], [0.9, 0.3, 0.7]]},
-    "algorithm": [
-        {"name": "proposed", "trust": "principal", "step": 0.05, "threshold": 0.1},
-        {"name": "alone", "trust": "nobody", "step": 0.05},
-    ],
-}
-
-
-@pytest.fixture(scope="module")
-def faulty(inline, tmp_path_factory):
-    """Stored, with its report."""
-    return inline.run(
-        BASE,
-        fault=[
-            {"kind": "loss", "rate": 0.4, "start": 60, "stop": 100},
-            {"kind": "crash", "nodes": [2], "start": 190, "stop": 195},
-        ],
-        links={"retries": 1, "header_bytes": 8},
-        trace={"nodes": [3], "start": 70, "stop": 72},
-        out=tmp_path_factory.mktemp("results") / "faulty",
-    )
-
-
-@pytest.fixture(scope="module")
-def recorded(inline):
-    walks = np.random.default_rng(0).normal(size=(120, 6)).cumsum(axis=0)
-    walks[100:103, 2] = np.nan
-    table = pd.DataFrame(walks, pd.date_range("2020-01-01", periods=120, freq="h"), list("abcdef"))
-    rules = [{"trust": "everyone"}, {"trust": "nobody"}]
-    data = {"input": table, "forecast": 1}
-    return inline.run(graph=nx.cycle_graph("abcdef"), data=data, algorithm=rules)
-
-
-@pytest.fixture(scope="module")
-def swept(inline):
-    sweep = {"algorithm.*.step": [0.02, 0.05, 9.0], "algorithm.*.signals.bits": [3, 8]}
-    return inline.run(BASE, iterations=100, sweep=sweep)
-
-
-def page_of(result):
-    with house_style():
-        return (sweep_page if "sweep" in result.summary else run_page)(result)
-
-
-def tables(page, heading):
-    return [block.rows for block in page.sections[heading] if isinstance(block, Table)]
-
-
-def plots(page):
-    return {b.name: b for blocks in page.sections.values() for b in blocks if isinstance(b, Plot)}
-
-
-def svg_texts(content):
-    return [text.text for text in ET.fromstring(content).iter("{http://www.w3.org/2000/svg}text")]
-
-
-def files_in(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
-
-
-def stored_without_report(result, folder):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("graphlms.analysis.report.write_report", lambda *_: None)
-        return replace(result).save(folder)
 
 
 def test_the_page_needs_no_other_file_and_no_script(faulty):
@@ -236,61 +162,6 @@ def test_a_recording_is_set_against_its_baseline(recorded):
         assert "baseline" in svg_texts(render(plots(page)["error"].figure, ["svg"])["svg"])
 
 
-def test_a_sweep_shows_each_cell_and_marks_the_diverged(swept):
-    page = page_of(swept)
-    heat = plots(page)["heat-map"].figure.axes[0]
-    errors = swept.sweep.query("algorithm == 'proposed'").msd_db.to_numpy().reshape(3, 2).T
-    np.testing.assert_array_equal(heat.images[0].get_array().filled(np.nan), errors)
-    assert heat.lines[0].get_xydata().tolist() == [[2, 0], [2, 1]]
-    over_step = plots(page)["sweep-0"].figure.axes[0].lines[0]
-    np.testing.assert_array_equal(over_step.get_xydata().T, [[0.02, 0.05, 9], errors[0]])
-    assert [row["Cell"] for row in tables(page, "Diverged cells")[0]] == ["4", "5"]
-    assert len(tables(page, "All cells")[0]) == 8
-    with house_style():
-        assert "diverged" in svg_texts(render(plots(page)["sweep-0"].figure, ["svg"])["svg"])
-
-
-def test_the_front_is_what_nothing_beats(swept):
-    done = swept.sweep.dropna(subset="msd_db")
-    points = set(zip(done.total_bytes, done.msd_db, strict=True))
-    unbeaten = {p for p in points if not any(q != p and all(np.less_equal(q, p)) for q in points)}
-    front = pareto_front(entries_of(swept))
-    assert {(entry.value("total_bytes"), entry.error) for entry in front} == unbeaten
-    assert 1 < len(unbeaten) < len(points)
-
-
-def test_a_sweep_in_which_every_cell_diverges(inline):
-    page = page_of(inline.run(BASE, sweep={"algorithm.*.step": [8.0, 9.0]}))
-    assert len(tables(page, "Diverged cells")[0]) == 2
-    assert not plots(page)
-
-
-def test_a_run_and_a_sweep_are_compared_in_a_new_folder(faulty, swept, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "results/comparison").mkdir(parents=True)
-    (tmp_path / "results/comparison/mine").touch()
-    page = report_on([faulty.folder, stored_without_report(swept, tmp_path / "swept")])
-    assert str(page) == "results/comparison-2/report.html"
-    table = pd.read_csv(page.with_name("comparison.csv"))
-    assert table.folder.value_counts().to_dict() == {"swept": 8, "faulty": 2}
-    assert table.msd_db[0] == faulty.summary["algorithms"]["proposed"]["msd_db"]
-    assert re.search(r">links.retries</td><td[^>]*>1</td><td[^>]*>0<", page.read_text())
-
-
-def test_what_cannot_be_compared_is_refused(faulty, recorded, tmp_path):
-    other = stored_without_report(recorded, tmp_path / "recorded")
-    for folders, out, cause in [
-        ([faulty.folder, other], tmp_path / "new", "faulty and recorded cannot be compared"),
-        ([other, other], tmp_path / "new", "given twice"),
-        ([other, tmp_path], tmp_path / "new", "not a results folder"),
-        ([other], faulty.folder, "is there already"),
-    ]:
-        with pytest.raises(graphlms.InputError, match=cause) as refusal:
-            report_on(folders, out)
-        assert "cannot be drawn" not in str(refusal.value)
-    assert list(tmp_path.iterdir()) == [other]
-
-
 @pytest.mark.parametrize("nodes", [1, 3])
 def test_one_iteration_without_edges(inline, tmp_path, nodes):
     rule = [{"trust": "everyone"}]
@@ -308,46 +179,6 @@ def test_what_is_unknown_is_a_dash(inline):
     assert (proposed["MSD (dB)"], proposed["95% interval"], pooled["Bytes"]) == ("–", "–", "–")
     cells = [c for name in page.sections for t in tables(page, name) for r in t for c in r.values()]
     assert not [cell for cell in cells if re.search(r"\b(nan|None|inf)\b", cell)]
-
-
-def test_a_long_curve_is_thinned_by_its_mean_power(faulty):
-    result, count = graphlms.load(faulty.folder), 100_000
-    for name in ("curves", "traffic"):
-        table = result.tables[name].query("algorithm == 'proposed'")
-        result.tables[name] = table.iloc[np.zeros(count, int)].assign(iteration=range(count))
-    result.curves["msd_db"] = np.tile([0.0, -100.0], count // 2)
-    result.summary["iterations"] = count
-    curve = entries_of(result)[0].curve
-    assert (len(curve), curve.iteration.iloc[-1]) == (1000, count - 1)
-    np.testing.assert_allclose(curve.error, 10 * np.log10(0.5))
-    assert curve.bytes.iloc[-1] == pytest.approx(result.traffic.total_bytes.sum())
-
-
-def test_a_large_graph_is_sampled_and_says_so(inline):
-    result = inline.run(BASE, iterations=3, runs=1, graph={"nodes": 20_000})
-    drawn = plots(page_of(result))
-    assert "A random 5,000 of the 20,000 nodes" in drawn["clusters"].caption
-    assert "about 100 nodes" in drawn["links"].caption
-    with house_style():
-        assert len(render(drawn["traffic"].figure, ["svg"])["svg"]) < 1_000_000
-
-
-def test_a_graph_without_coordinates_is_laid_out_by_hops():
-    ends = np.array(list(nx.path_graph(1000).to_directed().edges)).T
-    first, second = (layout.lay_out(1000, ends, is_map=False) for _ in range(2))
-    np.testing.assert_array_equal(first.points, second.points)
-    assert "One region of 400 of the 1,000 nodes" in first.note
-    lengths = np.linalg.norm(np.subtract(*first.points[first.ends]), axis=1)
-    assert len(lengths) == 2 * 399
-    np.testing.assert_allclose(lengths, 1, atol=0.05)
-
-
-def test_a_map_keeps_its_proportions(faulty):
-    result = graphlms.load(faulty.folder)
-    result.summary["geographic"] = True
-    result.nodes["y"] += 59.5
-    aspect = plots(page_of(result))["clusters"].figure.axes[0].get_aspect()
-    assert aspect == pytest.approx(2, abs=0.02)
 
 
 def test_a_share_that_is_nearly_none_or_all_is_not_rounded_to_it():
