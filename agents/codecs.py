@@ -109,14 +109,19 @@ class TrackingQuantizer(Codec):
         return (self.is_key(turn), True)
 
     def encode(self, values: Array, turn: int, sending: Array) -> Array:
+        self._track(values, turn, sending)
+        return np.concatenate([self.scale, self._levels(_ratio(values, self.scale))])
+
+    def _levels(self, steps: Array) -> Array:
+        return self.fields[1].fit(steps + self.middle)
+
+    def _track(self, values: Array, turn: int, sending: Array) -> None:
         self.seen += 1
         self.square += (values * values - self.square) / np.minimum(self.seen, self.window)
         if self.is_key(turn):
             self.scale = self.fields[0].fit(np.sqrt(self.square) * self.spacing)
             self.keyed_at[:] = turn
         sending &= self.usable(self.keyed_at, turn)
-        levels = self.fields[1].fit(_ratio(values, self.scale) + self.middle)
-        return np.concatenate([self.scale, levels])
 
     def decode(self, codes: Array, turn: int, heard: Array) -> Array:
         scale, levels = codes[:, : self.entries], codes[:, self.entries : 2 * self.entries]
@@ -140,31 +145,42 @@ class Differential(TrackingQuantizer):
     message also corrects the rounding of the one before: error feedback. A receiver that lacks any
     message since the last key frame leaves the link out until the next: the offset that it would
     otherwise carry biases the whole network.
+
+    Changes shrink as a node converges and leap when it finds a new partner, much sooner than the
+    next key frame. So each message names one of four gains on the scale.
     """
 
     window = 32
+    gains = np.array([0.25, 1, 4, 16])
+    overshoot = 2
+    """Steps beyond the outermost level that are left to the next message, for a finer gain."""
 
     def setup(self) -> None:
         super().setup()
-        self.fields += (Field(self.entries, self.settings.format),)
+        self.fields += (Field(self.entries, self.settings.format), Field(1, 2))
         self.copy = self.state(self.entries)
         self.their_copy = self.state(self.node.degree, self.entries)
         self.changes_heard = self.state(self.node.degree)
 
     def present(self, turn: int) -> tuple[bool, ...]:
         key = self.is_key(turn)
-        return (key, not key, key)
+        return (key, not key, key, not key)
 
     def usable(self, keyed_at: Array, turn: int) -> Array:
         return keyed_at == self.last_key(turn)
 
     def encode(self, values: Array, turn: int, sending: Array) -> Array:
-        codes = super().encode(values - self.copy, turn, sending)
+        change = values - self.copy
+        self._track(change, turn, sending)
+        steps = _ratio(change, self.scale)
+        largest = np.abs(steps).max(axis=0, keepdims=True)
+        choice = np.searchsorted(self.gains[:-1] * (self.middle + self.overshoot), largest)
+        levels = self._levels(steps / self.gains[choice])
         if self.is_key(turn):
             self.copy = self.fields[2].fit(values.copy())
         else:
-            self.copy += (codes[self.entries :] - self.middle) * self.scale * sending
-        return np.concatenate([codes, self.copy])
+            self.copy += (levels - self.middle) * self.scale * self.gains[choice] * sending
+        return np.concatenate([self.scale, levels, self.copy, choice])
 
     def as_received(self, codes: Array, turn: int) -> Array:
         return self.copy
@@ -172,12 +188,12 @@ class Differential(TrackingQuantizer):
     def decode(self, codes: Array, turn: int, heard: Array) -> Array:
         change = super().decode(codes, turn, heard)
         if self.is_key(turn):
-            self.their_copy = np.where(
-                heard[:, None], codes[:, 2 * self.entries :], self.their_copy
-            )
+            values = codes[:, 2 * self.entries : -1]
+            self.their_copy = np.where(heard[:, None], values, self.their_copy)
             self.changes_heard *= ~heard
         else:
-            self.their_copy = self.their_copy + change * heard[:, None]
+            gain = self.gains[codes[:, -1:].astype(int)]
+            self.their_copy = self.their_copy + change * gain * heard[:, None]
             self.changes_heard += heard
         heard &= self.changes_heard >= turn - self.last_key(turn)
         return self.their_copy

@@ -157,3 +157,10 @@ def test_the_wire_is_counted_apart(inline, per_node, small):
     result = per_node.run(small)
     assert result.summary["runtime"]["wire_bytes"] == result.summary["links"] * 100 * 40 * 3
     assert inline.run(small).summary["runtime"]["wire_bytes"] == 0
+
+
+def test_differential_coding_keeps_up_between_distant_key_frames(inline):
+    result = inline.run("frugal", iterations=600, runs=10)
+    curves = result.curves.pivot(index="iteration", columns="algorithm", values="msd_db")
+    assert (curves.frugal - curves.full)[300:].mean() < 1.5
+    assert (curves.frugal - curves.full).max() < 5
