@@ -49,7 +49,7 @@ def faults():
     table = pd.DataFrame(
         {
             name: sum(
-                algorithms("paper", g, runs=10, algorithm=rules, **case).msd_db for g in GRAPHS[:5]
+                algorithms("paper", g, runs=50, algorithm=rules, **case).msd_db for g in GRAPHS[:5]
             )
             / 5
             for name, case in cases.items()
@@ -91,7 +91,7 @@ def encodings():
     table = {}
     for name, fault in (("dB with 5% loss", [{"kind": "loss", "rate": 0.05}]), ("dB", [])):
         mean = sum(
-            algorithms("paper", g, runs=8, algorithm=rules, fault=fault)[
+            algorithms("paper", g, runs=20, algorithm=rules, fault=fault)[
                 ["msd_db", "payload_bytes"]
             ]
             for g in GRAPHS[:5]
