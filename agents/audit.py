@@ -40,7 +40,7 @@ class StateAudit:
     """Notices data that changes without being declared as state. No checkpoint would hold it."""
 
     def __init__(self, owner: object, memory: Memory) -> None:
-        self._owner = owner
+        self.owner = owner
         self._names = _assigned_attributes(type(owner)) - memory.attributes_of(owner)
         self._before = self._contents()
 
@@ -48,12 +48,12 @@ class StateAudit:
         for name, content in self._contents().items():
             if content != self._before.get(name):
                 raise TypeError(
-                    f"{type(self._owner).__name__}.{name} changes during the run, "
+                    f"{type(self.owner).__name__}.{name} changes during the run, "
                     "so it must be declared in setup with self.state(...)"
                 )
 
     def _contents(self) -> dict[str, bytes]:
-        values = {name: getattr(self._owner, name, None) for name in sorted(self._names)}
+        values = {name: getattr(self.owner, name, None) for name in sorted(self._names)}
         return {
             name: value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode()
             for name, value in values.items()

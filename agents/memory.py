@@ -44,6 +44,10 @@ class Memory:
             self._slots.append(_Slot(owner, names[0], fill))
         self._declared.clear()
 
+    def release(self) -> None:
+        """Let go of the owners, which refer back to this."""
+        self._slots.clear()
+
     def attributes_of(self, owner: object) -> set[str]:
         return {slot.attribute for slot in self._slots if slot.owner is owner}
 

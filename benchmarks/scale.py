@@ -82,12 +82,13 @@ def sweep():
                 memory[done] = family_memory(psutil.Process()) / 1e6
 
     memory, began = {}, time.perf_counter()
+    scenario = graphlms.Scenario("quickstart", algorithm=[{"trust": "principal"}], runs=200)
     keys = {
         "algorithm.0.step": [0.005, 0.01, 0.02, 0.04, 0.08],
         "algorithm.0.estimates.every": list(range(1, 11)),
     }
     with graphlms.Emulator(progress=Watcher()) as emulator:
-        summary = emulator.run("quickstart", algorithm=[{"trust": "principal"}], sweep=keys).summary
+        summary = emulator.run(scenario, sweep=keys).summary
         whole = time.perf_counter() - began
     cells = [cell["summary"]["runtime"] for cell in summary["cells"]]
     least = sum(cell["iterate_s"] for cell in cells) + cells[0]["startup_s"]

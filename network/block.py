@@ -99,6 +99,10 @@ class Block:
             cohort.node.memory.write(arrays[:split])
             cohort.site.memory.write(arrays[split:])
 
+    def close(self) -> None:
+        for cohort in self.cohorts:
+            cohort.close()
+
     def finals(self) -> list[Finals]:
         return [self._finals(cohort) for cohort in self.cohorts]
 

@@ -146,6 +146,14 @@ class Cohort:
             ]
         return log
 
+    def close(self) -> None:
+        """Break the reference cycles. The garbage collector is blind to the size of arrays, and
+        would let those of dozens of runs pile up."""
+        self.node.memory.release()
+        self.site.memory.release()
+        for owner in (*(audit.owner for audit in self._audits), self):
+            vars(owner).clear()
+
     def _prepare_down(self, iteration: int) -> None:
         """Lanes that are down compute along with the rest, and the round is then undone."""
         assert self.faults.down is not None

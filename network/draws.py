@@ -24,6 +24,11 @@ def normal(generator: np.random.Generator, out: Array) -> None:
     generator.standard_normal(out=out)
 
 
+def heavy_tailed(freedom: float, generator: np.random.Generator, out: Array) -> None:
+    """Student's t, scaled to unit variance."""
+    out[:] = generator.standard_t(freedom, out.shape) * np.sqrt(1 - 2 / freedom)
+
+
 def generator_for(seed: int, purpose: str) -> np.random.Generator:
     """For what is drawn once per scenario."""
     return np.random.default_rng(_words(seed, purpose))

@@ -73,13 +73,16 @@ class Host:
     def finish(self) -> tuple[list[Finals], dict[int, int]]:
         """The end state, and the bytes of each round's frame to each peer."""
         assert self._block
-        block = self._block
+        sizes = {peer: frame.nbytes for peer, frame in self._block.board.outgoing.items()}
+        finals = self._block.finals()
         self._unload()
-        return block.finals(), {peer: frame.nbytes for peer, frame in block.board.outgoing.items()}
+        return finals, sizes
 
     def _unload(self) -> None:
         if self._mesh:
             self._mesh.close()
+        if self._block:
+            self._block.close()
         self._block = self._mesh = None
 
 

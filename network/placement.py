@@ -24,23 +24,23 @@ def place(territory: Territory, *shares: int) -> Array:
     load = territory.degrees + _NODE_COST
     borders = np.cumsum(shares)
 
-    def halve(members: Array, graph: sparse.csr_array, first: int, count: int) -> None:
+    pieces = [(np.arange(nodes), graph, 0, sum(shares))]
+    while pieces:
+        members, graph, first, count = pieces.pop()
         if count == 1:
             owner[members] = first
-            return
+            continue
         inside = borders[(first < borders) & (borders < first + count)] - first
-        left = min(inside.tolist(), key=lambda at: abs(2 * at - count), default=count // 2)
+        left = inside[np.abs(2 * inside - count).argmin()] if len(inside) else count // 2
         cuts = []
         for order in _orders(graph):
             loads = load[members[order]].cumsum()
             size = np.abs(loads - loads[-1] * left / count).argmin() + 1
             size = np.clip(size, left, len(members) - (count - left))
             cuts.append((np.sort(order[:size]), np.sort(order[size:])))
-        one, other = min(cuts, key=lambda sides: graph[sides[0]][:, sides[1]].nnz)
-        halve(members[one], graph[one][:, one], first, left)
-        halve(members[other], graph[other][:, other], first + left, count - left)
-
-    halve(np.arange(nodes), graph, 0, sum(shares))
+        one, other = cuts[np.argmin([graph[these][:, those].nnz for these, those in cuts])]
+        pieces.append((members[one], graph[one][:, one], first, left))
+        pieces.append((members[other], graph[other][:, other], first + left, count - left))
     return owner
 
 

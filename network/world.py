@@ -1,5 +1,6 @@
 """The world that the nodes measure: x_k(i), y_k(i) and, for synthetic data, the true filters."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,8 @@ class SyntheticWorld:
             site.draws("input", keys, draws.normal, scale=loudness)
             for keys in (site.ids, site.by_link("sender"))
         )
-        self._noises = site.draws("noise", site.ids, self._fill_noise, scale=noisiness)
+        noise = partial(draws.heavy_tailed, tails) if (tails := model.noise_tails) else draws.normal
+        self._noises = site.draws("noise", site.ids, noise, scale=noisiness)
         if model.input_memory:
             self.last_input = site.memory.declare(self)
         self._set_truth(range(1))
@@ -79,12 +81,6 @@ class SyntheticWorld:
                     inputs[step] = memory * self.last_input + np.sqrt(1 - memory**2) * inputs[step]
                 self.last_input = inputs[step]
         return inputs
-
-    def _fill_noise(self, generator: np.random.Generator, out: Array) -> None:
-        if tails := self.model.noise_tails:
-            out[:] = generator.standard_t(tails, out.shape) * np.sqrt(1 - 2 / tails)
-        else:
-            draws.normal(generator, out)
 
     def _set_truth(self, span: range) -> None:
         site = self.site

@@ -1,5 +1,8 @@
 """Sweeps run their product on warm actors."""
 
+import gc
+import tracemalloc
+
 import pytest
 
 import graphlms
@@ -23,6 +26,38 @@ def test_each_cell_is_the_run_it_stands_for(inline, per_node, swept):
     alone = inline.run(swept, set={"sweep": None, "fault.0.rate": 0.3, "algorithm.0.step": 0.05})
     assert table.digest[4] == alone.algorithms.digest.iloc[0]
     assert table.msd_db[4] == alone.algorithms.msd_db.iloc[0]
+
+
+@pytest.mark.parametrize("trust", ["auto", "mine.py:Mine"])
+def test_a_cell_frees_its_memory_without_the_garbage_collector(small, trust, tmp_path, monkeypatch):
+    class Watcher(Progress):
+        def update(self, task, done, total):
+            if task == "Sweeping":
+                held.append(tracemalloc.get_traced_memory()[0])
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(
+        "from graphlms.agents.trust import Distance\nclass Mine(Distance): pass"
+    )
+    held = []
+    faults = [
+        {"kind": "loss", "rate": 0.1},
+        {"kind": "delay", "rounds": [0, 2]},
+        {"kind": "sleep", "rate": 0.1},
+        {"kind": "corrupt"},
+    ]
+    rules = [{"trust": trust, "estimates": {"bits": 4, "differential": True}}]
+    tables = {"iterations": 8, "runs": 1000, "algorithm": rules, "links": {"retries": 1}}
+    gc.disable()
+    tracemalloc.start()
+    try:
+        with graphlms.Emulator(inline=True, progress=Watcher()) as emulator:
+            emulator.run(small, fault=faults, sweep={"seed": [1, 2, 3, 4]}, **tables)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert held[-1] - held[1] < 0.02 * peak
 
 
 def test_a_bad_last_cell_is_found_before_the_first_runs(inline, swept):
