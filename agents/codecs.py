@@ -43,8 +43,8 @@ class Codec:
         """entries × lanes to the fields' rows × lanes. Clear `sending` where there is nothing."""
         return values
 
-    def as_received(self, codes: Array, turn: int) -> Array | None:
-        """What the neighbours make of the codes just sent, if the sender can tell."""
+    def rounding_error(self, values: Array, codes: Array, turn: int) -> Array | None:
+        """The values less what the neighbours make of their codes, if the sender can tell."""
         return None
 
     def decode(self, codes: Array, turn: int, heard: Array) -> Array:
@@ -70,11 +70,14 @@ class DitheredQuantizer(Codec):
         levels = (_ratio(values, scale) + 1) * self.half_range + _dither(turn)
         return np.concatenate([scale, levels])
 
-    def as_received(self, codes: Array, turn: int) -> Array:
-        return ((codes[..., 1:, :] - _dither(turn)) / self.half_range - 1) * codes[..., :1, :]
+    def rounding_error(self, values: Array, codes: Array, turn: int) -> Array:
+        return values - self._values(codes, turn)
 
     def decode(self, codes: Array, turn: int, heard: Array) -> Array:
-        return self.as_received(codes, turn)
+        return self._values(codes, turn)
+
+    def _values(self, codes: Array, turn: int) -> Array:
+        return ((codes[..., 1:, :] - _dither(turn)) / self.half_range - 1) * codes[..., :1, :]
 
 
 class TrackingQuantizer(Codec):
@@ -152,7 +155,7 @@ class Differential(TrackingQuantizer):
 
     window = 32
     gains = np.array([0.25, 1, 4, 16])
-    overshoot = 2
+    overshoot = 3
     """Steps beyond the outermost level that are left to the next message, for a finer gain."""
 
     def setup(self) -> None:
@@ -182,8 +185,10 @@ class Differential(TrackingQuantizer):
             self.copy += (levels - self.middle) * self.scale * self.gains[choice] * sending
         return np.concatenate([self.scale, levels, self.copy, choice])
 
-    def as_received(self, codes: Array, turn: int) -> Array:
-        return self.copy
+    def rounding_error(self, values: Array, codes: Array, turn: int) -> Array:
+        """Falling behind is no rounding. Taken for it, it would drive the node on past its goal."""
+        half_step = self.scale * self.gains[codes[-1].astype(int)] / 2
+        return (values - self.copy).clip(-half_step, half_step)
 
     def decode(self, codes: Array, turn: int, heard: Array) -> Array:
         change = super().decode(codes, turn, heard)

@@ -74,8 +74,9 @@ class Stream:
         codes = np.zeros((self.rows, self.node.lanes))
         for field, rows in self.layout_at(iteration):
             codes[rows] = field.fit(raw[rows])
-        if self._compensates and (received := self.codec.as_received(codes, turn)) is not None:
-            self.rounding = (values - received) * sending
+        error = self.codec.rounding_error(values, codes, turn) if self._compensates else None
+        if error is not None:
+            self.rounding = error * sending
         if self.chooses_neighbors and not self.codec.is_key(turn):
             sending = sending & self._chosen(iteration, turn, trusted)
         return codes, sending

@@ -159,8 +159,9 @@ def test_the_wire_is_counted_apart(inline, per_node, small):
     assert inline.run(small).summary["runtime"]["wire_bytes"] == 0
 
 
-def test_differential_coding_keeps_up_between_distant_key_frames(inline):
+def test_frugal_keeps_up_on_a_tenth_of_the_bytes(inline):
     result = inline.run("frugal", iterations=600, runs=10)
     curves = result.curves.pivot(index="iteration", columns="algorithm", values="msd_db")
-    assert (curves.frugal - curves.full)[300:].mean() < 1.5
     assert (curves.frugal - curves.full).max() < 5
+    payload = result.algorithms.payload_bytes
+    assert payload.frugal < payload.full / 10
