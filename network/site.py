@@ -46,7 +46,7 @@ class Site:
     def over_runs(self, in_lanes: Array) -> Array:
         """Sum ... × lanes to ... × nodes. A last axis of one stands for every lane."""
         if in_lanes.shape[-1] == 1:
-            return in_lanes * self.runs
+            return in_lanes * np.int64(self.runs)
         by_run = in_lanes.reshape(*in_lanes.shape[:-1], self.nodes, self.runs)
         return by_run.sum(axis=-1, dtype=np.int32 if by_run.itemsize == 1 else None)
 

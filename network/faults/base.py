@@ -91,7 +91,7 @@ class Fault(Settings):
 
     def within_scope(self, span: range, mask: Array) -> Array:
         scoped = np.empty((len(span), *self._targets.shape), bool)
-        scoped[:] = mask
+        np.copyto(scoped, mask)
         if not self._is_everywhere:
             scoped &= self._targets
         scoped[~self.is_on(span)] = False
