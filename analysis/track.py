@@ -117,5 +117,7 @@ def interval(by_run: Array) -> tuple[Array, Array]:
     runs, mean = by_run.shape[-1], by_run.mean(axis=-1)
     if runs < 2:
         return mean * np.nan, mean * np.nan
-    half = stdtrit(runs - 1, 0.975) * by_run.std(axis=-1, ddof=1) / np.sqrt(runs)
+    unit = np.where(mean > 0, mean, 1)  # errors may be too large or small to be squared again
+    spread = (by_run / unit[..., None]).std(axis=-1, ddof=1) * unit
+    half = stdtrit(runs - 1, 0.975) * spread / np.sqrt(runs)
     return np.where(mean > half, mean - half, np.nan), mean + half

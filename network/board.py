@@ -117,6 +117,8 @@ class _Directory:
 
     def rows(self, ids: Array, rows: range) -> Array:
         """rows × the shape of `ids`."""
+        if not rows:  # nothing travels, so other hosts' nodes are not listed
+            return np.empty((0, *ids.shape), int)
         if self._sorted is None:
             entries = np.concatenate(self._pieces, axis=1)
             self._sorted = np.ascontiguousarray(entries[:, entries[0].argsort(kind="stable")])

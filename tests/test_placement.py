@@ -57,6 +57,19 @@ def test_without_faults(everywhere, small):
     assert len({facts["digest"] for facts in result.summary["algorithms"].values()}) > 3
 
 
+def test_when_nothing_is_sent_at_all(everywhere, small):
+    result = everywhere(small, data={"order": 1}, algorithm=[{"trust": "nobody"}])
+    assert result.algorithms["messages.sent"].tolist() == [0]
+
+
+@pytest.mark.parametrize("fault", [[], [FAULTS["random delay"]]], ids=["clean", "late"])
+def test_more_runs_than_a_byte_can_count(everywhere, small, fault):
+    summary = everywhere(small, runs=300, iterations=40, fault=fault).summary
+    messages = summary["algorithms"]["principal"]["messages"]
+    assert messages["sent"] == summary["links"] * 40
+    assert messages["delivered"] + messages["lost"] == pytest.approx(messages["sent"])
+
+
 @pytest.mark.parametrize("name", FAULTS)
 def test_each_fault_fires_and_repeats(everywhere, inline, small, name):
     result = everywhere(small, fault=[FAULTS[name]])
