@@ -1,7 +1,7 @@
 """An actor per node against other designs for a process per node: 60 processes, 200 runs.
 
 The contenders take turns. A speed is the median over the turns, and a ratio is the median of the
-ratios within each turn, because a machine's speed drifts. A turn takes about three minutes.
+ratios within each turn, because a machine's speed drifts. A turn takes about five minutes.
 """
 
 import argparse
@@ -47,7 +47,15 @@ def start_up(scenario, turns):
     )
 
 
-def iterate(scenario, turns):
+def print_speeds(rates, errors):
+    print(f"{'':28}{'iterations/s':>13}{'graphlms is':>13}{'MSD':>10}   turns")
+    for name, values in rates.items():
+        ratio = median(ours / its for ours, its in zip(rates["graphlms"], values, strict=True))
+        turns = " ".join(f"{value:.0f}" for value in values)
+        print(f"{name:28}{median(values):13.1f}{ratio:12.2f}x{errors.get(name, ''):>10}   {turns}")
+
+
+def against_peers(scenario, turns):
     import peers
     import plain
     import psutil
@@ -57,11 +65,6 @@ def iterate(scenario, turns):
 
     problem = plain.Problem.of(scenario)
     nodes = [problem.node(k) for k in range(len(problem.truth))]
-    variants = {
-        "graphlms": {},
-        "graphlms, no checkpoints": {"runtime": {"checkpoint_seconds": 0}},
-        "graphlms, loss and delay": {"fault": LOSS_AND_DELAY},
-    }
     others = {"ZeroMQ and pickle": (peers.zeromq, ITERATIONS)}
     if peers.has_disropt():
         others["DISROPT (MPI)"] = (peers.disropt, ITERATIONS // 4)
@@ -69,32 +72,40 @@ def iterate(scenario, turns):
     with embedded_ray():
         with graphlms.Emulator() as emulator:
             for _ in range(turns):
-                for name, tables in variants.items():
-                    result = emulator.run(scenario, **tables)
-                    runtime = result.summary["runtime"]
-                    rates[name].append(ITERATIONS / runtime["iterate_s"])
-                    errors[name] = f"{result.algorithms.msd_db.iloc[0]:.1f} dB"
-                    actors = [psutil.Process(int(p.split("/")[1])) for p in runtime["process_ids"]]
-                    memory.append(sum(a.memory_full_info().pss for a in actors) / len(actors))
+                result = emulator.run(scenario)
+                runtime = result.summary["runtime"]
+                rates["graphlms"].append(ITERATIONS / runtime["iterate_s"])
+                errors["graphlms"] = f"{result.algorithms.msd_db.iloc[0]:.1f} dB"
+                actors = [psutil.Process(int(p.split("/")[1])) for p in runtime["process_ids"]]
+                memory.append(sum(a.memory_full_info().pss for a in actors) / len(actors))
                 for name, (peer, iterations) in others.items():
                     seconds, curve = peer(nodes, iterations)
                     rates[name].append(iterations / seconds)
                     errors[name] = f"{plain.steady_db(curve):.1f} dB" * (iterations == ITERATIONS)
         # Too slow to repeat, and too far behind for it to matter.
         rates["a Ray call per message"] = [30 / peers.ray_calls(nodes, 30)[0]] * turns
+    print_speeds(rates, errors)
+    print(f"memory: at most {max(memory) / 1e6:.0f} MB (PSS) an actor")
 
-    print(f"{'':28}{'iterations/s':>13}{'graphlms is':>13}{'MSD':>10}   turns")
-    for name, values in rates.items():
-        ratio = median(ours / its for ours, its in zip(rates["graphlms"], values, strict=True))
-        turns_shown = " ".join(f"{value:.0f}" for value in values)
-        print(
-            f"{name:28}{median(values):13.1f}{ratio:12.2f}x{errors.get(name, ''):>10}   "
-            f"{turns_shown}"
-        )
-    print(
-        f"memory: {memory[0] / 1e6:.0f} MB (PSS) an actor; at most {max(memory) / 1e6:.0f} MB "
-        f"over all turns"
-    )
+
+def own_costs(scenario, turns):
+    """These differences are small, so there are twice the turns, and the order rotates."""
+    import graphlms
+
+    variants = [
+        ("graphlms", {}),
+        ("graphlms, no checkpoints", {"runtime": {"checkpoint_seconds": 0}}),
+        ("graphlms, loss and delay", {"fault": LOSS_AND_DELAY}),
+    ]
+    rates = defaultdict(list)
+    with graphlms.Emulator() as emulator:
+        emulator.run(scenario, iterations=100)
+        for _ in range(2 * turns):
+            for name, tables in variants:
+                seconds = emulator.run(scenario, **tables).summary["runtime"]["iterate_s"]
+                rates[name].append(ITERATIONS / seconds)
+            variants.append(variants.pop(0))
+    print_speeds(rates, {})
 
 
 if __name__ == "__main__":
@@ -102,10 +113,11 @@ if __name__ == "__main__":
     # Imported here and not above, since the peers' processes import this file too.
     import plain
 
+    parts = {"peers": against_peers, "costs": own_costs, "start-up": start_up}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=3)
-    parser.add_argument("--only", choices=["iterate", "start-up"])
+    parser.add_argument("--only", choices=parts)
     arguments = parser.parse_args()
-    for name, part in (("iterate", iterate), ("start-up", start_up)):
+    for name, part in parts.items():
         if arguments.only in (None, name):
             part(plain.paper_with_one_algorithm(iterations=ITERATIONS), arguments.turns)

@@ -51,11 +51,12 @@ class LossyConduit(Conduit):
     is_eventful = feeds_channel = True
 
     def plan(self, span: range, fates: Fates) -> None:
-        self._start, self._heard = span.start, fates.on_time
+        heard = fates.on_time
+        self._start, self._rounds = span.start, list(zip(heard, heard[:, :, None], strict=True))
 
     def receive(self, iteration: int) -> None:
-        self.channel.heard = heard = self._heard[iteration - self._start]
-        self.channel.received = self._in * heard[:, None]
+        self.channel.heard, mask = self._rounds[iteration - self._start]
+        self.channel.received = self._in * mask
 
 
 class LateConduit(LossyConduit):
