@@ -72,7 +72,8 @@ def nodes():
     for trust in ("principal", "auto"):
         command(10_000, 200, trust)
         command(100_000, 200, trust)
-    command(100_000, 2000, "principal")
+    for size, iterations in ((100_000, 2000), (10_000, 1000), (10_000, 10_000)):
+        command(size, iterations, "principal")
 
 
 def sweep():

@@ -124,14 +124,9 @@ def theory() -> None:
 
 
 def cost() -> None:
-    for runs in (1, 200):
-        seconds = {}
-        for trust in ("principal", "auto"):
-            results = [run(GRAPH_SEEDS[0], [{"trust": trust}], runs).summary for _ in range(3)]
-            seconds[trust] = min(summary["runtime"]["iterate_s"] for summary in results)
-            print(f"cost: {trust} sends {results[0]['algorithms']['0']['payload_bytes']:,} bytes")
-        ratio = seconds["auto"] / seconds["principal"]
-        print(f"cost: at {runs} runs, auto takes {ratio:.2f} times as long as principal")
+    for trust in ("principal", "auto"):
+        facts = run(GRAPH_SEEDS[0], [{"trust": trust}], 1).summary["algorithms"]["0"]
+        print(f"cost: {trust} sends {facts['payload_bytes']:,} bytes")
 
 
 PARTS: dict[str, Callable[[], None]] = {
