@@ -17,7 +17,10 @@ class Conduit:
     """Carries a stream untouched. A lost message needs no time-out: its rows travel anyway."""
 
     link_rows = 0
-    is_eventful = feeds_channel = False
+    is_eventful = False
+    """Whether it needs `plan` and `receive` to be called."""
+    feeds_channel = False
+    """Whether `receive` writes to the channel itself, which then has nothing to collect."""
 
     def __init__(self, site: Site, channel: Channel, stream: Stream) -> None:
         self.site, self.channel, self.stream = site, channel, stream
@@ -41,7 +44,7 @@ class Conduit:
         pass
 
     def receive(self, iteration: int) -> None:
-        """Is called only if `is_eventful`."""
+        pass
 
 
 class LossyConduit(Conduit):

@@ -79,7 +79,7 @@ class Draws:
     def _draw(self, index: int) -> Array:
         keys, generator, fill = self._keys, self._generator, self._fill
         words = _words(self._seed, f"{self._purpose} @{index}")
-        states = _scramble((keys.reshape(-1, 1).astype(np.uint64) + words) * _GOLDEN)
+        states = _states_for(keys.reshape(-1, 1), words)
         drawn = np.empty((keys.size, SPAN, *self._shape, self._runs))
         # Setting the state of one generator is twenty times quicker than seeding a new one.
         bits = generator.bit_generator
@@ -106,7 +106,7 @@ class Dice:
     def __init__(self, seed: int, purpose: str, keys: Array, runs: int) -> None:
         self._runs, self._pairs = runs, (runs + 1) // 2
         self._shape = (*keys.shape[:-1], keys.shape[-1] * runs)
-        starts = _scramble((keys.astype(np.uint64) + _words(seed, purpose)[0]) * _GOLDEN)
+        starts = _states_for(keys, _words(seed, purpose)[0])
         self._states = np.add.outer(starts, np.arange(self._pairs, dtype=np.uint64) * _GOLDEN)
         self._last: tuple[int, Array] = (-1, np.empty(0))
 
@@ -144,6 +144,11 @@ class Dice:
 def _words(seed: int, purpose: str) -> Array:
     digest = hashlib.blake2b(f"{seed} {purpose}".encode(), digest_size=32).digest()
     return np.frombuffer(digest, "<u8")
+
+
+def _states_for(keys: Array, words: Array) -> Array:
+    """Consecutive keys get unrelated states."""
+    return _scramble((keys.astype(np.uint64) + words) * _GOLDEN)
 
 
 def _scramble(words: Array) -> Array:

@@ -124,13 +124,9 @@ class FaultPlan:
     def _tries(self, span: range, awake: Array | None) -> dict[str, Array]:
         """Send, and send again until an acknowledgement is back or the retries are used up."""
         tries: dict[str, list[Array]] = defaultdict(list)
-        pending = ~_NEVER
+        pending, dropped = ~_NEVER, _either([fault.fired for fault in self.dropping])
+        through = ~dropped
         for attempt in range(self.retries + 1):
-            if attempt:
-                dropped = pending & self._drops_again(self.dropping, span, f"resend {attempt}")
-            else:
-                dropped = _either([fault.fired for fault in self.dropping])
-            through = pending & ~dropped if attempt else ~dropped
             tries["sent"].append(pending)
             if self.dropping:
                 tries["dropped"].append(dropped)
@@ -139,10 +135,10 @@ class FaultPlan:
                 through = through & awake
             tries["delivered"].append(through)
             if attempt < self.retries:
-                unanswered = ~through | self._drops_again(
-                    self._dropping_acks, span, f"ack {attempt}"
-                )
-                pending = pending & unanswered if attempt else unanswered
+                ack_lost = self._drops_again(self._dropping_acks, span, f"ack {attempt}")
+                pending = pending & (~through | ack_lost)
+                dropped = pending & self._drops_again(self.dropping, span, f"resend {attempt + 1}")
+                through = pending & ~dropped
         counts = {name: _how_many(masks) for name, masks in tries.items()}
         if self.retries:
             counts |= {"resends": counts["sent"] - 1, "acks": counts["delivered"]}
