@@ -99,12 +99,14 @@ class Program(Part[Algorithm]):
         beside: Port | None = None,
         each: bool = False,
         mixed: bool = True,
+        judged: bool = True,
         **encoding: Any,
     ) -> Port:
         """So many numbers, sent once an iteration, in the order in which the ports are declared.
 
         A port has an exchange of its own, unless it goes `beside` another. With `each`, every
         neighbour gets a value of its own. A port that is not `mixed` is read by the program itself.
+        The trust rule goes by the first mixed port that is `judged`.
         Other keywords change the encoding, which is that of `[algorithm.estimates]`.
         """
         settings, mixed = self.settings, mixed and not each
@@ -122,7 +124,7 @@ class Program(Part[Algorithm]):
         )
         port.exchange = beside.exchange if beside else len({p.exchange for p in self.ports})
         self.ports.append(port)
-        if mixed and not self.judged:
+        if mixed and judged and not self.judged:
             self.judged = port
         self._name_later(port, port.names.add)
         return port

@@ -82,8 +82,8 @@ def gradient_tracking(f, links, mu, x):
     w, y = metropolis(links), f.gradient(x)
     while True:
         x, old = w @ (x - mu * y), x
-        y = w @ (y + f.gradient(x) - f.gradient(old))
         yield x
+        y = w @ (y + f.gradient(x) - f.gradient(old))
 
 
 def multitask(f, links, mu, x, eta):
@@ -95,9 +95,10 @@ def multitask(f, links, mu, x, eta):
 
 
 def admm(f, links, mu, x, relaxation):
-    rho, (second, cross) = 1 / mu, f.moments()
+    rho = 1 / mu
     z, penalty = np.zeros((len(x), *x.shape)), rho * links.sum(axis=1)[:, None, None]
     while True:
+        second, cross = f.moments()
         wanted = cross + z.sum(axis=1)
         x = np.linalg.solve(second + penalty * np.eye(x.shape[1]), wanted[..., None])[..., 0]
         q = 2 * rho * x[:, None] - z
@@ -126,5 +127,5 @@ def push_pull(f, links, mu, x):
     y = f.gradient(x)
     while True:
         x, old = metropolis(links) @ (x - mu * y), x
-        y = shares(links) @ y + f.gradient(x) - f.gradient(old)
         yield x
+        y = shares(links) @ y + f.gradient(x) - f.gradient(old)

@@ -130,6 +130,7 @@ class Moments(Stateful):
 
 
 def _estimates_port(program: Program) -> Port | None:
-    """The first on which all neighbours are sent the same."""
-    shared = (port for port in program.ports if port.streams and len(port.shape) == 2)
+    """The one that trust judges, or else the first on which all neighbours are sent the same."""
+    ports = [program.judged] if program.judged else program.ports
+    shared = (port for port in ports if port.streams and len(port.shape) == 2)
     return next(shared, None)

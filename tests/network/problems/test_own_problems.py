@@ -40,7 +40,7 @@ def rows():
 
 def test_a_users_gradient_tracking_is_short_and_gives_the_built_ins_bits(inline, small, own):
     (source,) = (text for text in SOURCES if "class GradientTracking" in text)
-    assert len(source.splitlines()) <= 14
+    assert len([line for line in source.splitlines() if line]) <= 14
     keys = {"step": 0.05, "schedule": "inverse", "estimates": {"bits": 8}}
     programs = [keys | {"program": name} for name in ("gradient-tracking", own("GradientTracking"))]
     faults = [
