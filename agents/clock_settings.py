@@ -25,8 +25,8 @@ class ClockSettings(Settings):
     compute: SecondsByNode | None = None
     """The time that a step takes. Default: 0, but 0.001 for `wait` if nothing else takes time."""
     timeout: Seconds | None = None
-    """For `wait`: how long after its step a node gives up on a message. Default: never, or twice
-    the longest round if a message can fail to come."""
+    """For `wait`: how long after its step a node gives up on a message. Default: never; and if a
+    message can fail to come, every round lasts as long as the longest can."""
     period: LastingByNode | None = None
     """For `free`: from one step of a node to its next. Default: `compute`, or the step of the
     trace, or 0.1."""

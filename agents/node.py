@@ -1,7 +1,7 @@
 """All that a node is told before the first message."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -38,19 +38,28 @@ class Node:
     ask_oracle: Callable[[], Array]
     """Which neighbours truly share the node's filter now. Only the `oracle` rule may call it."""
 
+    links_vary: bool = False
+    """Whether links come and go. The slots are then for every node that is ever a neighbour, and
+    during the run `hears`, `reaches` and `neighbor_degrees` are those of the moment."""
+    _copies: list["Node"] = field(init=False, default_factory=list)
+
     def copy(self) -> "Node":
         """For a user's class, which may write to whatever it is given."""
-        return replace(
+        uniform, ask_oracle = self.uniform, self.ask_oracle
+        copied = replace(
             self,
-            hears=self.hears.copy(),
-            reaches=self.reaches.copy(),
-            shift_row=self.shift_row.copy(),
-            shift_diagonal=self.shift_diagonal.copy(),
-            power=self.power.copy(),
-            neighbor_degrees=self.neighbor_degrees.copy(),
-            uniform=lambda purpose, iteration: self.uniform(purpose, iteration).copy(),
-            ask_oracle=lambda: self.ask_oracle().copy(),
+            **{name: a.copy() for name, a in vars(self).items() if isinstance(a, Array)},  # type: ignore[arg-type]
+            uniform=lambda purpose, iteration: uniform(purpose, iteration).copy(),
+            ask_oracle=lambda: ask_oracle().copy(),
         )
+        self._copies.append(copied)
+        return copied
+
+    def update(self, **arrays: Array) -> None:
+        """Tell the node, and its copies, of the links that it has now."""
+        vars(self).update(arrays)
+        for copied in self._copies:
+            copied.update(**{name: array.copy() for name, array in arrays.items()})
 
     def by_link(self) -> "Node":
         """With each link as a lane of its own, which has one neighbour."""

@@ -13,7 +13,6 @@ from graphlms.terminal import console, print_known
 
 MOST_REHEARSED = 6
 """Cells of a sweep."""
-_MANY_LATE = 0.01
 
 Cell = tuple[dict[str, Any], Setup]
 """With its swept values."""
@@ -86,22 +85,33 @@ def _troubles(trial: Rehearsal) -> Iterator[str]:
         yield (
             f"the queue of {name_nodes(full)} overflows, so up to {percent(lost.max())} of a "
             "node's messages are never sent. Raise links.queue"
-            + ("" if timing.is_free else " or clock.timeout")
+            + (" or clock.timeout" if timing.timeout < np.inf else "")
         )
     for index, fault in enumerate(trial.job.experiment.faults):
         if fault.start_s and fault.start_s >= trial.seconds:
             yield f"the run may end before fault {index} starts, at {duration(fault.start_s)}"
     delays = any(fault.kind == "delay" for fault in trial.job.experiment.faults)
-    if not (timing.is_free or delays) and trial.late > _MANY_LATE:
-        yield (
+    if timing.timeout < np.inf and not delays and trial.late:
+        late = (
             f"{percent(trial.late)} of the messages come after the timeout of "
-            f"{duration(timing.timeout)}, and miss their round. Raise clock.timeout"
+            f"{duration(timing.timeout)}, and miss their round"
         )
+        needed = max(np.diff(timing.exchange_ends, prepend=timing.compute.min()))
+        if timing.timeout < needed and not trial.misses_messages:
+            yield f"{late}. Raise clock.timeout to {duration(needed)}, or leave it out"
+        else:
+            yield (
+                f"{late}. A node that waits in vain falls behind by the "
+                "timeout, so its next messages are late for neighbours that did not wait. A "
+                "longer timeout does not help; leave it out for rounds of one fixed length"
+            )
 
 
 def _caveats(trial: Rehearsal) -> Iterator[str]:
     timing, timetable = trial.timing, trial.job.topology.timetable
-    is_open = timing.has_batteries or not timing.is_free
+    is_open = timing.has_batteries or not (timing.is_free or timing.has_fixed_rounds)
+    if timing.has_fixed_rounds:
+        yield "Where a message may fail to come, every round takes as long as the longest can."
     if note := outlasting(timetable, trial.seconds):
         yield f"Note: {note}."
     if is_open and trial.misses_faults:
@@ -111,5 +121,5 @@ def _caveats(trial: Rehearsal) -> Iterator[str]:
         yield "The links change after the trial, and so will these times."
     if timing.has_batteries and trial.lifetimes.min() < trial.seconds:
         yield "Batteries will run out before the end. The times hold until the first does."
-        if not timing.is_free:
+        if timing.timeout < np.inf:
             yield "Then rounds take longer, for a dead node's neighbours wait out their timeout."

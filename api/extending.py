@@ -15,7 +15,7 @@ from graphlms.network.runtime.disk import sync
 from graphlms.network.runtime.progress import Progress
 from graphlms.network.runtime.store import KEPT, START, FolderStore, Store, is_kept
 from graphlms.scenarios.build.setup import Setup
-from graphlms.scenarios.build.timing import horizon_to_set
+from graphlms.scenarios.build.timing import seconds_to_wander
 from graphlms.scenarios.schema.scenario import Scenario
 
 STATE = "state"
@@ -90,11 +90,6 @@ class Origin:
         if "faults" in changed and (reason := paced_by_length(jobs)):
             was = f" (it ended at {self.iterations} there)" * reason.endswith("`stop`")
             raise self._refusal(reason + was)
-        if "algorithms" in changed and _has_default_buffer(setup):
-            raise self._refusal(
-                "its algorithms differ. A default `signal_buffer` follows the length of the run; "
-                "leave the scenario out to go on with the stored one"
-            )
         if changed:
             raise self._refusal(
                 f"only `iterations` may change, but this run differs in its "
@@ -105,7 +100,7 @@ class Origin:
         """The stored scenario has the horizon of its own length written out."""
         graph = setup.settings.graph
         unbounded = replace(setup.settings, graph=replace(graph, horizon=None))
-        if graph.horizon and (needed := horizon_to_set(unbounded, setup.job)):
+        if graph.horizon and (needed := seconds_to_wander(unbounded, setup.job)):
             was_needed = needed * self.iterations / setup.data.iterations
             if was_needed * (1 - 1e-9) <= graph.horizon < needed:
                 raise self._refusal(
@@ -141,8 +136,3 @@ class Origin:
 
     def _refusal(self, reason: str) -> InputError:
         return InputError(f"{self.folder}: cannot be extended: {reason}")
-
-
-def _has_default_buffer(setup: Setup) -> bool:
-    pairs = zip(setup.scenario.settings.algorithm, setup.settings.algorithm, strict=False)
-    return any(given.signal_buffer is None and used.signal_buffer for given, used in pairs)

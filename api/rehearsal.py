@@ -41,7 +41,8 @@ class Rehearsal:
             moments=0,
         )
         experiment = in_iterations(experiment, job.topology, job.problem)
-        loop = RoundLoop(experiment, job.topology, job.problem)
+        # The end of a run would cut off what the radios still hold.
+        loop = RoundLoop(replace(experiment, iterations=2**62), job.topology, job.problem)
         try:
             records = loop.advance(0, self.iterations, lambda exchange: None)
             outcome = Outcome(records, Finals.joined(loop.finals()), {})
@@ -83,7 +84,8 @@ class Rehearsal:
     @property
     def airtime(self) -> Array:
         """What a free node's radio needs for all that one step hands it."""
-        each = self._nodes.sending / self._nodes.steps.clip(1) * max(1, self.timing.turns)
+        windows = self.timing.windows
+        each = self._nodes.sending / self._nodes.steps.clip(1) * (windows.turns if windows else 1)
         return each / (1 - self.overflowed).clip(1e-9)
 
     @property
@@ -91,6 +93,14 @@ class Rehearsal:
         """The share of the messages that arrive."""
         traffic = self._track.traffic
         return traffic["late"] / max(1, traffic["delivered"])
+
+    @property
+    def misses_messages(self) -> bool:
+        """Whether some node may wait for a message that never comes."""
+        encodings = self._track.algorithm.signals, self._track.algorithm.estimates
+        return bool(self._track.traffic["lost"]) or any(
+            e.change or e.probe or e.to == "random" for e in encodings
+        )
 
     @property
     def lifetimes(self) -> Array:

@@ -24,6 +24,7 @@ from graphlms.analysis.results.units import (
     percent,
     size,
     span,
+    times_fired,
 )
 from graphlms.network.runtime.progress import Outlook, Progress
 
@@ -155,11 +156,9 @@ def print_result(result: "Result") -> None:
 
 
 def _firings(summary: dict[str, Any]) -> Iterator[str]:
-    """With clocks, each algorithm meets the faults on its own."""
     clocks = [facts["clock"] for facts in summary["algorithms"].values() if "clock" in facts]
-    most = "up to " * (len(clocks) > 1)
     for index, fault in enumerate(summary["faults"]):
-        yield f"Fault {index} ({fault['kind']}) fired {most}{amount(fault['fired'])} times a run."
+        yield f"Fault {index} ({fault['kind']}) fired {times_fired([fault])} times a run."
     if summary["faults"] and "free" in clocks:
         yield "Faults fire by the slot, also where nothing is sent, so that counts no messages."
 

@@ -4,6 +4,8 @@ import random
 
 from scenario_generator import ITERATIONS, random_scenario
 
+from graphlms.agents.catalog import PROGRAMS
+
 
 def random_timed_scenario(seed):
     scenario, draw = random_scenario(seed), random.Random(-seed)
@@ -40,6 +42,74 @@ def random_timed_scenario(seed):
         moving = {"kind": "waypoints", "range": 60, "speed": 100, "horizon": ITERATIONS / 10}
         scenario["graph"] |= moving
     return scenario | {"clock": draw.choice(clocks), "links": links}
+
+
+def random_mixture(seed):
+    """Programs of every kind over clocks, radios, movement and faults. The values are round, and
+    many are exact multiples of each other, since ties are where two formulas part."""
+    draw = random.Random(f"mixture {seed}")
+    graph = draw.choice(
+        [
+            {"kind": "ring", "nodes": 5},
+            {"kind": "star", "nodes": 5},
+            {"kind": "sensor", "nodes": 8, "neighbors": 2},
+            *[{"kind": "waypoints", "nodes": 10, "range": 25, "speed": 20}] * 2,
+        ]
+    )
+    moves = graph["kind"] == "waypoints"
+    problem = draw.choice(["regression", "average", "table", *["graph-filter"] * 2 * (not moves)])
+    data = {"problem": problem} | {
+        "regression": {"filters": 1},
+        "table": {"samples": 60, "order": 2, "batch": draw.choice([None, 2])},
+    }.get(problem, {})
+    has_one_period = problem == "graph-filter"
+    links = draw.choice([{}, {"latency": 0.01}, {"latency": 0.02}, {"latency": [0.0, 0.02]}])
+    links |= draw.choice([{}, {}, {"jitter": 0.01}])
+    # At 32,000 bits a second, the paper's 40 bytes take 0.01 s.
+    links |= draw.choice([{}, {"rate": 32e3}, {"rate": 64e3, "queue": 2}, {"radio": "802.15.4"}])
+    links |= {"window": 0.005} if "radio" in links and not moves and draw.random() < 0.5 else {}
+    links |= draw.choice([{}, {}, {"retries": 1}, {"medium": "broadcast"}])
+    links |= draw.choice([{}, {}, {}, {"idle_power": 0.01, "battery": [0.005, 0.05]}])
+    faults = [
+        {"kind": "loss", "rate": 0.2},
+        {"kind": "loss", "rate": 0.2, "burst": 2, "ports": ["estimates"]},
+        {"kind": "delay", "rounds": draw.choice([1, 2, [0, 4]])},
+        {"kind": "duplicate", "rate": 0.5},
+        {"kind": "corrupt", "rate": 0.2},
+        {"kind": "flap", "up": 8, "down": 2},
+        {"kind": "sleep", "rate": 0.25, "period": 4},
+        {"kind": "crash", "nodes": [1], "start": 10, "stop": 20},
+        {"kind": "byzantine", "nodes": [2], "attack": "constant", "size": 1000.0, "start": 16},
+    ]
+    return {
+        "seed": seed,
+        "iterations": ITERATIONS,
+        "runs": draw.choice([1, 2]),
+        "graph": graph,
+        "data": data,
+        "algorithm": [_program(draw, name, problem, has_one_period, moves) for name in "ab"],
+        "links": links,
+        "fault": draw.sample(faults, draw.choice([0, 1, 1, 2])),
+        "report": {"fault_impact": False},
+    }
+
+
+def _program(draw, name, problem, has_one_period, moves):
+    clocks = [
+        {"mode": "wait", "compute": 0.01},
+        {"mode": "wait", "compute": [0.0, 0.01]},
+        {"compute": 0.01, "timeout": draw.choice([0.01, 0.02, 0.1])},
+        {"period": draw.choice([0.01, 0.02, 0.1])},
+        {"period": 0.02, "compute": 0.01, "slot": 0.01},
+    ]
+    clocks += [] if has_one_period else [{"period": {"default": 0.01, "1": 0.04}}]
+    clocks += [] if has_one_period else [{"period": 0.02, "slot": 0.01, "stagger": True}]
+    program = draw.choice([*PROGRAMS, *["diffusion"] * (3 + 8 * has_one_period)])
+    keys = {"name": name, "program": program, "clock": draw.choice(clocks)}
+    if program in ("diffusion", "consensus"):
+        sparing = [{"change": 0.02}, {"every": 2}, {"to": "random"}, {"bits": 8}]
+        keys["estimates"] = draw.choice([{}, {}, *sparing])
+    return keys
 
 
 def everything_on(folder, mode, iterations):

@@ -31,16 +31,21 @@ class Uniform(Combination):
 class Metropolis(Combination):
     """a_ℓk = 1 / (1 + the larger of the two degrees); the node keeps the rest for itself.
 
-    The degrees are the graph's, so no message is needed, and mutual trust gives equal weights in
-    both directions.
+    Nodes are told the degrees, so no message is needed, and mutual trust gives equal weights in
+    both directions. Where links come and go, the degrees are those of the moment.
     """
 
     def setup(self) -> None:
-        degree = (self.node.hears | self.node.reaches).sum(axis=0)
-        self.weights = 1 / (1 + np.maximum(self.node.neighbor_degrees, degree))
+        self.weights = self._weights(self.node.hears)
 
     def combine(self, now: Round, use: Array) -> Array:
-        return _blend(now, self.weights * use)
+        # A late message may come from a neighbour that has gone, and needs room among the weights.
+        weights = self._weights(self.node.hears | use) if self.node.links_vary else self.weights
+        return _blend(now, weights * use)
+
+    def _weights(self, senders: Array) -> Array:
+        degree = count(senders | self.node.reaches)
+        return 1 / (1 + np.maximum(self.node.neighbor_degrees, degree))
 
 
 class RelativeVariance(Combination):

@@ -42,6 +42,8 @@ class Regressor(Stateful):
     def __init__(self, node: Node, design: Design, settings: Algorithm, plugins: Plugins) -> None:
         super().__init__(node.memory)
         self.node, self.design, self._wait = node, design, max(1, design.ahead)
+        self._neighbors = node.hears
+        """Where links come and go: all that it ever hears."""
         self.waiting = self.state(self._wait, node.order + 2)
         self.made_at = self.state(self._wait, fill=-np.inf)
         self._hold, self._infers = (settings.missing_signal == way for way in ("hold", "infer"))
@@ -90,7 +92,7 @@ class Regressor(Stateful):
         theirs = port.received
         if port.remembers and not (self._hold or self._infers):
             theirs = theirs * (port.age == 0)
-        return theirs, self.node.hears if self._hold else port.heard
+        return theirs, self._neighbors if self._hold else port.heard
 
     def _hops(self, means: Array) -> list[Array]:
         """From the neighbours' means of what has come 0, 1, ... hops before."""
@@ -135,7 +137,7 @@ class Forecast(Regressor):
                 has_reading = np.abs(theirs[:, -1]) > ROUNDING
                 theirs = self.stand_ins.fill(theirs, heard & has_reading, self._told)
             means = self.averaging.mean(theirs)
-            contrast = self.contrast.of((theirs[:, 0] - means[0]) * self.node.hears)
+            contrast = self.contrast.of((theirs[:, 0] - means[0]) * self._neighbors)
             entries += [*self._hops(means[:-1]), contrast[None], means[-1:] - self._told[-1:]]
         anchor = np.where(past.is_fresh, past.reading, np.nan)
         return Basis(np.concatenate(entries), anchor, past.scale.usual)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphlms.agents.arithmetic import count
 from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
 
@@ -21,10 +22,15 @@ class Admm(Program):
         node, self.relaxation = self.node, relaxation
         self.q = self.port(node.order, each=True)
         self.z = self.state(node.degree, node.order)
-        self.degree, self.is_alone = node.hears.sum(axis=0).clip(1), ~node.hears.any(axis=0)
+        self.has_met = self.state(node.degree, dtype=bool)
+        """Where links come and go, a neighbour counts from the first meeting on."""
 
     def iterate(self, now: Round) -> Exchanges:
-        center = np.where(self.is_alone, self.estimate, self.z.sum(axis=0) / self.degree)
-        self.estimate = now.proximal(center, self.step / self.degree)
+        self.has_met |= self.node.hears
+        degree = count(self.has_met)
+        divisor = np.maximum(degree, 1)
+        center = np.where(degree > 0, self.z.sum(axis=0) / divisor, self.estimate)
+        self.estimate = now.proximal(center, self.step / divisor)
         yield self.q.send(2 * self.estimate - self.z)
+        self.has_met |= self.q.heard
         self.z += self.relaxation * self.q.heard[:, None] * (self.q.received - self.z)

@@ -3,6 +3,7 @@ gradients it is the gradient-push of Nedić and Olshevsky (2015)."""
 
 import numpy as np
 
+from graphlms.agents.arithmetic import count
 from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
 
@@ -16,7 +17,8 @@ class PushSum(Program):
     between itself and those it reaches.
 
     It sends the sum of all its shares so far, so a later message makes up for a lost one. The sum
-    of w only grows, which tells news from a message that was overtaken.
+    of w only grows, which tells news from a message that was overtaken. Where links come and go,
+    only those in reach get a share, so each link has a sum of its own.
     """
 
     mixes, is_push = False, True
@@ -27,24 +29,24 @@ class PushSum(Program):
         if not 0 < reserve < 1:
             raise ValueError("`reserve` must lie between 0 and 1")
         node, self.reserve = self.node, reserve
-        self.sums = self.port(node.order + 1, mixed=False)
+        self.sums = self.port(node.order + 1, mixed=False, each=node.links_vary)
         self.mass = self.state(node.order + 1, fill=np.vstack([self.estimate, np.ones(node.lanes)]))
-        self.given = self.state(node.order + 1)
+        self.given = self.state(*self.sums.shape[:-1])
         self.taken = self.state(node.degree, node.order + 1)
         self.is_saving = self.state(dtype=bool)
-        self.receivers = node.reaches.sum(axis=0)
 
     def iterate(self, now: Round) -> Exchanges:
-        reserves = self.mass[-1] / self.reserve
+        reaches = self.node.reaches
+        receivers, reserves = count(reaches), self.mass[-1] / self.reserve
         self.is_saving |= reserves < 1
         self.mass[:-1] -= self.step * np.minimum(reserves, 1) * now.gradient(self.estimate)
         spare = np.where(self.is_saving, np.maximum(1 - 1 / reserves, 0), 1)
-        share = self.mass * np.minimum(1 / (self.receivers + 1), spare / self.receivers.clip(1))
-        self.given = self.given + share
+        share = self.mass * np.minimum(1 / (receivers + 1), spare / np.maximum(receivers, 1))
+        self.given = self.given + (share * reaches[:, None] if self.node.links_vary else share)
         sums = (yield self.sums.send(self.given)).received
 
         is_news = self.sums.heard & (sums[:, -1] > self.taken[:, -1])
         self.is_saving |= (self.node.hears & ~is_news).any(axis=0)
         taken = np.where(is_news[:, None], sums, self.taken)
-        self.mass += (taken - self.taken).sum(axis=0) - self.receivers * share
+        self.mass += (taken - self.taken).sum(axis=0) - receivers * share
         self.estimate, self.taken = self.mass[:-1] / self.mass[-1], taken

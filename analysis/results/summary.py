@@ -17,6 +17,7 @@ from graphlms.network.engine.records import LINK_CLASSES
 from graphlms.network.faults.world import Drift, Jump
 from graphlms.network.problems.filters import Synthetic
 from graphlms.scenarios.build.setup import Setup
+from graphlms.scenarios.build.signals import learns_nothing
 
 FORMAT = 1
 SCORES = (
@@ -91,6 +92,7 @@ def _algorithm(setup: Setup, track: Track) -> dict[str, Any]:
             facts["theory_msd_db"] = decibels(track.theory[track.experiment.score_from :].mean())
         if not track.experiment.is_centralized:
             facts["false_links"], facts["missed_links"] = trusted["cross"], 1 - trusted["same"]
+    is_waiting = learns_nothing(track.algorithm, setup.data, track.experiment.score_from)
     return facts | {
         "settled": None if track.is_recorded else is_settled(track.curve),
         "theory_note": track.theory_note,
@@ -100,6 +102,7 @@ def _algorithm(setup: Setup, track: Track) -> dict[str, Any]:
         "energy_j": traffic["energy"],
         "energy_note": track.energy_note,
         **time_facts(track, setup.job.topology.timetable),
+        **({"settled": False} if is_waiting else {}),
         "digest": track.digest,
     }
 
@@ -115,11 +118,11 @@ def fault_targets(setup: Setup, index: int) -> Array:
 
 
 def _faults(setup: Setup, tracks: list[Track], twins: Twins) -> list[dict[str, Any]]:
-    fired = np.max([track.times_fired for track in tracks], axis=0)
-    rows = []
+    rows, passing = [], [track for track in tracks if not track.experiment.is_centralized]
     for index, fault in enumerate(tracks[0].experiment.faults):
         targets = fault_targets(setup, index)
         without = twins.get(index, {})
+        fired = {track.name: track.times_fired[index] for track in passing or tracks}
         rows.append(
             {
                 "kind": fault.kind.rpartition(":")[2],
@@ -127,7 +130,8 @@ def _faults(setup: Setup, tracks: list[Track], twins: Twins) -> list[dict[str, A
                 "stop": fault.stop,
                 **fault_times(tracks, index),
                 "links" if fault.on_links else "nodes": int(targets.sum()),
-                "fired": fired[index],
+                "fired": max(fired.values()),
+                **({"fired_by": fired} if len(set(fired.values())) > 1 else {}),
                 "impact": {
                     track.name: _impact(track, index, without[track.name])
                     for track in tracks

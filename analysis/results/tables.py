@@ -61,7 +61,7 @@ class Tabulator:
             {"fault": index, "algorithm": track.name}
             | {"kind": fault["kind"]}
             | {key: getattr(track.experiment.faults[index], key) for key in ("start", "stop")}
-            | {"fired": track.times_fired[index] if track.is_timed else fault["fired"]}
+            | {"fired": track.times_fired[index]}
             | fault["impact"].get(track.name, {})
             for index, fault in enumerate(summary["faults"])
             for track in self.tracks

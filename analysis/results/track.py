@@ -130,6 +130,8 @@ class Track:
     def digest(self) -> str:
         """Of the final estimates, trust and counts. Adding 0.0 makes −0.0 and 0.0 one value."""
         digest, nodes, links = hashlib.sha256(), self.nodes, self.links
+        if self.is_timed:  # the graph may hold nodes that would meet only in a longer run
+            links = links[links.traffic.any(axis=1)]
         parts = {"estimates": nodes.estimates, "level": links.level, "trusted": links.trusted}
         for at, column in enumerate(self.outcome.finals.columns):
             counts = np.append(links.traffic[:, at], nodes.traffic[:, at])

@@ -86,3 +86,10 @@ def escapes(summary: dict[str, Any]) -> list[str]:
         for at, some in enumerate(names)
         if some
     ]
+
+
+def times_fired(faults: list[dict[str, Any]]) -> str:
+    """Of those faults together, as a range if it differs between the algorithms."""
+    least = sum(min(f.get("fired_by", {}).values(), default=f["fired"]) for f in faults)
+    counts = (least, sum(fault["fired"] for fault in faults))
+    return " to ".join(dict.fromkeys(number(n, ",.0f" if n >= 10 else ".3g") for n in counts))

@@ -25,7 +25,7 @@ MAX_FALL_DB = 100.0
 
 def predict(setup: Setup, algorithm: Algorithm) -> tuple[Array | None, str | None]:
     """The MSD after each iteration, or None and the reason why there is no prediction."""
-    if reason := _objection_to_world(setup) or _objection_to_algorithm(algorithm):
+    if reason := _objection_to_world(setup, algorithm) or _objection_to_algorithm(algorithm):
         return None, reason
     assert algorithm.step
     experiment, model = setup.job.experiment, _diffusion(setup, algorithm)
@@ -51,7 +51,7 @@ def predict(setup: Setup, algorithm: Algorithm) -> tuple[Array | None, str | Non
     return np.exp(np.interp(updates, list(known), logs)), None
 
 
-def _objection_to_world(setup: Setup) -> str | None:
+def _objection_to_world(setup: Setup, algorithm: Algorithm) -> str | None:
     model, order = setup.data.problem, setup.job.experiment.order
     if isinstance(model, Common):
         return "the theory covers only streams of Gaussian samples"
@@ -61,7 +61,8 @@ def _objection_to_world(setup: Setup) -> str | None:
         return "the theory does not model faults"
     if setup.job.topology.timetable:
         return "the theory does not model links that come and go, or lose messages"
-    if any(t.is_free or t.timeout < np.inf for t in setup.job.experiment.timings):
+    timings = setup.job.experiment.timings
+    if timings and timings[setup.settings.algorithm.index(algorithm)].may_be_late:
         return "the theory does not model free clocks or time-outs"
     if setup.graph.is_directed:
         return "the theory covers only undirected graphs"

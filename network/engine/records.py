@@ -55,10 +55,11 @@ class PerSpan(Sums):
     trusted: Array
     """× algorithms × LINK_CLASSES."""
     fired: Array
-    """× faults, over the whole span."""
+    """× algorithms × faults, over the whole span."""
 
     def of_algorithm(self, at: int) -> Self:
-        return replace(self, run_error=self.run_error[:, at], trusted=self.trusted[:, at])
+        error, trusted, fired = self.run_error[:, at], self.trusted[:, at], self.fired[:, at]
+        return replace(self, run_error=error, trusted=trusted, fired=fired)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from graphlms.network.engine import records
 from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.moments import Moments
 from graphlms.network.engine.records import Divergence, Finals, Records
+from graphlms.network.links.fates import ALWAYS
 from graphlms.network.links.ledger import Ledger
 from graphlms.network.links.trace import Trace, traced
 from graphlms.network.problems.base import World
@@ -31,7 +32,6 @@ class Scores(Stateful):
         self._moments = Moments(experiment, world, programs, ledgers)
         self._has_traced_links = self.batch.links_in.traced.any()
         self._liars = self.faults.lying_senders()
-        self._hears = self.batch.in_lanes(self.batch.links_in.exists)
 
     def settle(self, span: range, alive: Array | None = None) -> Records:
         batch, honest = self.batch, self.faults.scored(span)
@@ -62,7 +62,7 @@ class Scores(Stateful):
             run_scored=scored[-1].reshape(1, batch.size, batch.runs).sum(axis=1, dtype=float),
             links=links[None],
             trusted=trusted[None],
-            fired=self.faults.times_fired()[None],
+            fired=np.array([[self._times_fired(ledger) for ledger in self.ledgers]]),
         )
         if batch.copies > 1:
             iterations = iterations.map(lambda sums: sums / batch.copies)
@@ -88,12 +88,17 @@ class Scores(Stateful):
     def _trust(self, iteration: int, scored: Array) -> tuple[Array, Array]:
         """The links of each class, and how many of them each algorithm trusts."""
         alike, liars = self.world.alike, self._liars
-        live = self._hears & scored & ~self.faults.crashed_senders(iteration)
+        live = self.world.node.hears & scored & ~self.faults.crashed_senders(iteration)
         honest = live & ~liars
         classes = (honest & alike, honest & ~alike, live & liars)
         trusted = [program.mixer.trusted() for program in self.programs]
         counts = [[np.count_nonzero(mask & links) for links in classes] for mask in trusted]
         return np.array([*map(np.count_nonzero, classes)], float), np.array(counts, float)
+
+    def _times_fired(self, ledger: Ledger) -> Array:
+        fates = [message.fates for message in ledger.messages]
+        met = [entry for each in fates for entry in each.met.items()]
+        return self.faults.times_fired(met, fates[0].exists() if met else ALWAYS)
 
     def _trace(self, span: range) -> Trace:
         wanted = self.experiment.trace if self._has_traced_links else range(0)

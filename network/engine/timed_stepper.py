@@ -11,8 +11,9 @@ from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.board import Board, Strip
 from graphlms.network.links.columns import Column
 from graphlms.network.links.routes import Routes
-from graphlms.network.links.timed.clocks import FreeClock, WaitingClock
+from graphlms.network.links.timed.clocks import TIE, FreeClock, WaitingClock
 from graphlms.network.links.timed.departures import Departures
+from graphlms.network.links.timed.neighborhood import Neighborhood
 from graphlms.network.links.timed.pipeline import TimedPipeline, TimedRoutes
 from graphlms.network.links.timed.radio import Radio
 from graphlms.network.links.timed.roll_call import RollCall, needs_roll_call
@@ -26,7 +27,7 @@ class TimedStepper(Stepper):
     def __init__(self, batch: Batch, experiment: Experiment, problem: Problem) -> None:
         (timing,), links = experiment.timings, experiment.links
         self._clock = (FreeClock if timing.is_free else WaitingClock)(batch, timing)
-        self._radio = Radio(batch, timing, links)
+        self._radio = Radio(batch, timing, experiment.iterations)
         self._count_at = self._clock.count
         super().__init__(batch, experiment, problem)
         self._messages = [Departures(m, self._radio, links) for m in self.ledgers[0].messages]
@@ -38,11 +39,13 @@ class TimedStepper(Stepper):
         self._roll_call = None
         if needs_roll_call(timing, links, self.faults):
             self._roll_call = RollCall(batch, self._messages)
+        self._neighborhood = None
+        if self.node.links_vary and self._messages:
+            self._neighborhood = Neighborhood(self.node, self._messages[0])
 
     def _are_links_sure(self) -> bool:
         timing = self._clock.timing
-        may_be_late = timing.is_free or timing.timeout < np.inf
-        return not (may_be_late or timing.has_batteries or self.batch.timetable)
+        return not (timing.may_be_late or timing.has_batteries or self.batch.timetable)
 
     def _new_routes(self, experiment: Experiment) -> Routes:
         return TimedRoutes(self.faults, experiment.links, self._clock, bool(experiment.trace))
@@ -54,6 +57,7 @@ class TimedStepper(Stepper):
         strips = super().strips()
         for of_exchange, messages in zip(strips, self._by_exchange, strict=True):
             of_exchange += [message.arrivals.strip for message in messages]
+        strips[0] += [self._neighborhood.strip] if self._neighborhood else []
         return [[self._roll_call.strip], *strips] if self._roll_call else strips
 
     def attach(self, boards: list[Board]) -> None:
@@ -66,14 +70,17 @@ class TimedStepper(Stepper):
             pigeonholes = board.pigeonholes(self.batch)
             for pipeline in pipelines:
                 pipeline.attach(pigeonholes)
-            for message, pigeonhole in zip(messages, pigeonholes, strict=True):
+            for message, pigeonhole in zip(messages, pigeonholes, strict=False):
                 message.attach(pigeonhole)
                 message.arrivals.attach(pigeonhole)
+            if self._neighborhood and board is boards[0]:
+                self._neighborhood.attach(next(pigeonholes))
 
     def plan(self, span: range) -> None:
         self._clock.plan(span)
         super().plan(span)
         self._keeper.plan(span)
+        self._radio.plan(span)
         self.faults.resting = np.ones((len(span), self.batch.lanes), bool)
         if self._roll_call:
             self._roll_call.plan(span)
@@ -96,6 +103,8 @@ class TimedStepper(Stepper):
     def _step(self, iteration: int) -> None:
         ticking, awake = self._clock.ticking(iteration), self._awake
         self._downtime.restart(iteration)
+        if self._neighborhood:
+            self._neighborhood.begin(iteration)
         self._ticks, self._count = ticking is not None, self._clock.count(iteration)
         self._stepping: Array | None = None
         """None if all lanes step, or none."""
@@ -126,14 +135,16 @@ class TimedStepper(Stepper):
                 self._roll_call.hear(iteration)
                 return self._step(iteration)
             exchange -= 1
-        horizon = self._receive(iteration, exchange)
+        if self._neighborhood and not exchange:
+            self._neighborhood.after_first_exchange()
+        end = self._receive(iteration, exchange)
         if self._ticks:
             self._resume_programs(exchange)
         if exchange + 1 < len(self._pipelines):
             return self._send(iteration, exchange + 1)
         if self._ticks:
             self._downtime.thaw()
-        self._keeper.end(iteration, self._began, horizon, self._awake)
+        self._keeper.end(iteration, self._began, end, self._awake)
         return self._measure(iteration)
 
     def _receive(self, iteration: int, exchange: int) -> Array | float:
@@ -141,14 +152,15 @@ class TimedStepper(Stepper):
         messages, clock, count = self._by_exchange[exchange], self._clock, self._count
         for message in messages:
             message.arrivals.arrive(iteration)
-        horizon: Array | float
+        end: Array | float
         if isinstance(clock, WaitingClock):
             awaited = [m.arrivals.awaited(iteration, m.message.is_due(count)) for m in messages]
-            horizon = self._ready = clock.wait(
-                self._ready, self._radio.free_at, awaited, self._awake
+            end = self._ready = clock.wait(
+                iteration, exchange, self._ready, self._radio.free_at, awaited, self._awake
             )
         else:
-            horizon = clock.slot_end(iteration)
+            end = clock.slot_end(iteration)
+        horizon = end * TIE
         for message in messages:
             message.arrivals.judge(iteration, horizon)
         for pipeline in self._pipelines[exchange]:
@@ -158,7 +170,7 @@ class TimedStepper(Stepper):
                     pipeline.port.take(pipeline.stream, *heard)
             elif self._ticks:  # the world's own signals, which take no time
                 pipeline.receive(iteration, count)
-        return horizon
+        return end
 
     def settle(self, span: range, alive: Array | None = None) -> Records:
         if self._roll_call:

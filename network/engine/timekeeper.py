@@ -24,6 +24,7 @@ class Timekeeper(Stateful):
         self._idle_power = experiment.links.idle_power
         self._batteries = Batteries(self.batch, timing, experiment.links)
         self.steps = self.state()
+        self._longest = experiment.iterations * timing.slot if timing.is_free else np.inf
 
     def alive(self) -> Array | None:
         """None if there are no batteries."""
@@ -72,7 +73,8 @@ class Timekeeper(Stateful):
         waited_for = np.zeros((batch.width, batch.size))
         if isinstance(clock, WaitingClock):
             sending, waiting, waited_for = clock.sending, clock.waiting, clock.waited_for
-        columns = [self.steps, self.steps * clock.compute, sending, waiting]
+        computing = np.minimum(self.steps * clock.compute, self._longest)
+        columns = [self.steps, computing, sending, waiting]
         columns += [(radio.most_held - 1).clip(0), self._batteries.drained, self._batteries.died_at]
         links = LinkTimes(batch.link_ids(), batch.by_link(waited_for)[:, 0])
         return NodeTimes(batch.ids, *map(batch.by_node, columns)), links

@@ -186,6 +186,11 @@ class Delaying(LinkFault):
     def longest(self) -> int:
         raise NotImplementedError
 
+    @property
+    def shortest(self) -> int:
+        """The rounds that every message is held up at least."""
+        return 0
+
     def delays(self, span: range) -> Array:
         """Rounds that each message is held up, where it fires."""
         raise NotImplementedError

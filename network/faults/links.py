@@ -138,6 +138,10 @@ class Delay(_Occasional, Delaying):
     def longest(self) -> int:
         return int(np.max(self.rounds))
 
+    @property
+    def shortest(self) -> int:
+        return int(np.min(self.rounds)) * (self.rate == 1)
+
     def delays(self, span: range) -> Array:
         least = int(np.min(self.rounds))
         if least == self.longest:

@@ -1,7 +1,7 @@
 """All the faults of a run, as they act on one batch."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import TypeVar
 
@@ -39,8 +39,6 @@ class FaultPlan:
         """Whether every node measures and hears what it would in a perfect network."""
         self.downing, self.sensing = of(self.active, base.Downing), of(self.active, base.Sensing)
         self._by_exchange = [active]
-        self._met: set[tuple[int, int]] = set()
-        """Exchanges, each with a fault that acts on one of its ports."""
         self._backwards: dict[tuple[int, int], Fault] = {}
         self._downing_now: list[base.Downing] = []
 
@@ -68,9 +66,7 @@ class FaultPlan:
         first = {at: f for at, f in self._by_exchange[0].items() if f.acts_on_messages}
         for later in range(len(self._by_exchange), exchange + 1):
             self._by_exchange.append({at: self._bound(at, self.batch, later) for at in first})
-        met = {at: self._by_exchange[exchange][at] for at in first if first[at].acts_on(names)}
-        self._met |= {(exchange, at) for at in met}
-        return met
+        return {at: self._by_exchange[exchange][at] for at in first if first[at].acts_on(names)}
 
     def backwards(self, index: int, exchange: int) -> Fault:
         """That fault as acknowledgements meet it, on the links the other way round."""
@@ -136,14 +132,17 @@ class FaultPlan:
     def lying_senders(self) -> Array:
         return self._senders_among(of(self.active, base.Forging))
 
-    def times_fired(self) -> Array:
-        """In the planned span, by fault of the scenario."""
+    def times_fired(self, met: Iterable[tuple[int, Fault]], links: Array) -> Array:
+        """In the planned span, by fault of the scenario, for an algorithm whose messages have
+        `met` those faults. A fault on links fires only on the `links` that exist."""
         counts = np.zeros(len(self._faults))
-        for exchange, faults in enumerate(self._by_exchange):
-            for at, fault in faults.items():
-                is_met = not fault.acts_on_messages or (exchange, at) in self._met
-                if is_met and fault.scope.touches(self._span):
-                    counts[at] += np.count_nonzero(fault.scope.fired)
+        others = [(at, f) for at, f in self._by_exchange[0].items() if not f.acts_on_messages]
+        for at, fault in {id(f): (at, f) for at, f in (*others, *met)}.values():
+            if fault.scope.touches(self._span):
+                fired = fault.scope.fired
+                counts[at] += np.count_nonzero(
+                    fired & links if fault.on_links and links.size > 1 else fired
+                )
         return counts
 
     def _senders_among(self, faults: Sequence[Fault]) -> Array:

@@ -37,7 +37,8 @@ class Scope:
         self.batch, self.circumstances, self.column = batch, circumstances, column
         self.period, self.purpose = period, purpose
         table = batch.links_in if on_links else batch.nodes
-        self._keys, self.targets = table.id, batch.in_lanes(table.targeted[..., column])
+        self._keys = batch.keys_of(batch.links_in) if on_links else batch.ids
+        self.targets = batch.in_lanes(table.targeted[..., column])
         self._is_everywhere, self._is_anywhere = self.targets.all(), bool(self.targets.any())
         self._dice: dict[tuple[str, bool], draws.Dice] = {}
         self._normals: dict[tuple[str, tuple[int, ...]], draws.Draws] = {}

@@ -109,6 +109,14 @@ class Graph:
         """The node that has each label."""
         return {label: node for node, label in enumerate(self.labels)}
 
+    def at_start(self) -> "Graph":
+        """Only the links that exist at time 0."""
+        if not (self.timetable and self.timetable.may_vanish):
+            return self
+        weights = self.weights.copy()
+        weights.data *= self.timetable.exists(np.arange(weights.nnz), np.zeros(1))
+        return Graph.from_matrix(weights)
+
     def noting(self, *notes: str) -> "Graph":
         return replace(self, notes=(*self.notes, *notes))
 

@@ -58,6 +58,8 @@ class Timetable:
     range: float = np.inf
     """Moving nodes are linked within this many metres."""
     falloff: Falloff | None = None
+    most_neighbors: int | None = None
+    """At one time, where the graph holds only the pairs that meet before the run ends."""
 
     @property
     def may_vanish(self) -> bool:

@@ -62,6 +62,12 @@ class Batch:
         other.links_in, other.links_out = self.links_out, self.links_in
         return other
 
+    def keys_of(self, links: Links) -> Array:
+        """For their draws. Where nodes move, a link's id depends on who meets later."""
+        if self.timetable and self.timetable.moves:
+            return links.sender.astype(np.int64) << 32 | links.receiver
+        return links.id
+
     def rows_of(self, ids: Array) -> Array:
         """Where those nodes stand in `neighbors`."""
         return np.searchsorted(self.neighbors.id, ids)
@@ -115,4 +121,5 @@ class Batch:
             memory=memory,
             uniform=lambda purpose, iteration: dice(purpose).uniform_at(iteration),
             ask_oracle=ask_oracle,
+            links_vary=bool(self.timetable and self.timetable.may_vanish),
         )

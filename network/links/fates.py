@@ -36,7 +36,7 @@ class Fates:
         outgoing: bool = False,
     ) -> None:
         """They are those of the links into the batch, or with `outgoing`, out of it."""
-        self.exchange, self.faults = exchange, [*faults.values()]
+        self.exchange, self.faults, self.met = exchange, [*faults.values()], faults
         self.batch, self._plan, self._retries = plan.batch, plan, retries
         lossy = [at for at, fault in faults.items() if isinstance(fault, base.Dropping)]
         backwards = [plan.backwards(at, exchange) for at in lossy if retries or outgoing]
@@ -87,6 +87,10 @@ class Fates:
         if column not in self._tallies:
             self._tallies[column] = self.batch.over_runs(self.counts[column])
         return self._tallies[column]
+
+    def exists(self) -> Array:
+        """Where links come and go: which there are during the span."""
+        return ALWAYS
 
     def counts_of_senders(self, iteration: int) -> Array:
         """Their own counts, by link and lane or one for all."""

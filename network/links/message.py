@@ -40,7 +40,7 @@ class Message(NamedTuple):
         """A part is broadcast if it goes to any neighbour. Empty for a unicast message."""
         if not self.is_broadcast:
             return []
-        reaches = self.pipelines[0].stream.node.reaches
+        reaches = self.fates.batch.in_lanes(self.fates.batch.links_out.exists)
         return [
             part._replace(sent=(part.sent & reaches).any(axis=1, keepdims=True))
             for part in self.parts(span, outgoing=True)
@@ -50,4 +50,6 @@ class Message(NamedTuple):
         return any(pipeline.stream.is_due(count) for pipeline in self.pipelines)
 
     def rejected(self) -> Array:
-        return reduce(np.logical_or, [pipeline.rejected() for pipeline in self.pipelines])
+        """The screen looks at a message as it is sent, but it counts only if it then arrives."""
+        screened = reduce(np.logical_or, [pipeline.rejected() for pipeline in self.pipelines])
+        return screened & (self.fates.counts[Column.DELIVERED] > 0) if screened.any() else screened

@@ -81,7 +81,7 @@ class World(Stateful):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__(setting.batch.memory)
-        self.batch, self.faults = setting.batch, setting.faults
+        self.batch, self.node, self.faults = setting.batch, setting.node, setting.faults
         self.alike = np.ones((self.batch.width, self.batch.lanes), bool)
         """Which neighbours have the same truth now."""
         self.own_ports: list[Port] = []

@@ -67,7 +67,7 @@ def _resolved(written: Algorithm, data: Data, scenario: Scenario, place: str) ->
     adapt = given.adapt or ("ridge" if is_recorded else "plms")
     is_ridge = adapt == "ridge"
     algorithm = replace(
-        with_signal_defaults(given, data, scenario.settings.fault, place),
+        with_signal_defaults(given, data, place),
         name=name,
         adapt=adapt,
         trust="predictive" if is_ridge and trust == "auto" else trust,

@@ -9,8 +9,12 @@ from graphlms.agents.memory import Array
 from graphlms.network.engine.blame import own_traceback
 from graphlms.network.engine.stepper import Stepper
 from graphlms.network.errors import InputError
+from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.message import Message
+from graphlms.network.links.settings import LinkSettings
+from graphlms.network.links.timed.radio import Load, airtime
+from graphlms.network.links.timed.timing import Windows
 from graphlms.network.runtime.job import Job
 
 _SAMPLED_STEPS = range(2048)
@@ -28,64 +32,115 @@ def typical_node(job: Job) -> Stepper:
 
 
 @dataclass(frozen=True)
+class Transit:
+    """Seconds from when the radios are handed the messages of one exchange."""
+
+    sent: Array
+    """By node: until its radio is free again."""
+    arrived: Array
+    """By link out that exists."""
+
+
+@dataclass(frozen=True)
 class Loads:
-    """Of one step of one algorithm. Arrays are by node."""
+    """Of one step of one algorithm."""
 
     messages: Array
-    airtime: Array
-    """The seconds that the radio needs on average, with no resend. On a shared channel, that
-    includes waiting for its windows."""
-    longest_airtime: Array
-    """With the largest messages and every resend."""
+    """By node."""
+    slowest: list[Transit]
+    """By exchange, with the largest messages and every resend."""
+    quickest: Transit
+    """Of the first exchange."""
     exchanges: int
     may_fail: bool
     """Whether a message that is due may not come in its round."""
     longest_delay: int
-    buffer: int
     goes_by_count: bool
     """Whether anything in a node depends on how many steps it has taken, or when."""
 
+    @property
+    def longest_airtime(self) -> Array:
+        return np.add.reduce([transit.sent for transit in self.slowest])
 
-def loads_of(job: Job, turn: Array) -> Iterator[Loads]:
-    experiment, stepper, topology = job.experiment, typical_node(job), job.topology
-    links, timetable = experiment.links, topology.timetable
-    exists = topology.links_in.exists
-    receivers = np.bincount(topology.links_in.sender[exists], minlength=len(job.labels))
-    per_byte = 8 / links.rate if links.rate else 0.0
-    frame = (links.window or 0) * (turn.max() + 1)
 
-    def airtime(message: Message, size: float, tries: int, share: float) -> Array:
-        once = (size + share * links.header_bytes) * per_byte
-        each = tries * (once + share * bool(links.retries) * links.ack_bytes * per_byte)
-        return receivers * each - message.is_broadcast * (receivers - 1).clip(0) * once
+class Radios:
+    """The engine's own airtimes, for every node at once."""
 
-    for algorithm, ledger in zip(experiment.algorithms, stepper.ledgers, strict=True):
-        messages, mean, longest = np.zeros((3, len(receivers)))
-        for message in ledger.messages:
-            sizes = np.add.reduce([p.stream.sizes(_SAMPLED_STEPS) for p in message.pipelines])
-            messages += receivers.clip(0, 1) if message.is_broadcast else receivers
-            mean += airtime(message, sizes.mean(), 1, (sizes > 0).mean())
-            longest += airtime(message, sizes.max(), 1 + links.retries, 1)
-        if links.window:
-            mean, longest = (
-                mean * frame / links.window,
-                np.ceil(longest / links.window) * frame + longest,
+    def __init__(self, topology: Topology, links: LinkSettings, windows: Windows | None) -> None:
+        self._links, self._windows, timetable = links, windows, topology.timetable
+        self.outwards = outwards = topology.links_out[topology.links_out.exists]
+        self._receivers = np.bincount(outwards.sender, minlength=len(topology.nodes))
+        firsts = self._receivers.cumsum() - self._receivers
+        self._rank = np.arange(len(outwards)) - firsts[outwards.sender]
+        """Each link's place in the order in which its sender's messages go."""
+        self._latency = outwards.latency
+        if timetable and (most := timetable.most_neighbors):  # any nodes may yet meet
+            self._receivers[:], self._rank[:] = most, most - 1
+            if isinstance(links.latency, tuple):
+                self._latency = np.full(len(outwards), links.latency[1])
+
+    def count(self, messages: list[Message]) -> Array:
+        each = [self._receivers.clip(0, 1 if m.is_broadcast else None) for m in messages]
+        return sum(each, np.zeros_like(self._receivers))
+
+    def slowest(self, messages: list[Message]) -> Transit:
+        sizes = [_sizes(message).max() for message in messages]
+        sent, last_bit = self._on_air(messages, sizes, self._links.retries)
+        if self._windows:
+            sent, last_bit = self._windows.at_worst(sent), self._windows.at_worst(last_bit)
+        return Transit(sent, (last_bit + self._latency + self._links.jitter) * bool(messages))
+
+    def quickest(self, messages: list[Message], *, may_skip: bool) -> Transit:
+        """A message that `may_skip` others does not wait for them."""
+        sizes = [sizes[sizes > 0].min(initial=sizes.max()) for sizes in map(_sizes, messages[:1])]
+        sent, last_bit = self._on_air(messages[:1], sizes, 0)
+        return Transit(sent, last_bit * (not may_skip) + self.outwards.latency)
+
+    def _on_air(
+        self, messages: list[Message], sizes: list[int], resends: int
+    ) -> tuple[Array, Array]:
+        """Nodes with as many receivers are alike, so each such number is one lane."""
+        degrees, lane = np.unique(self._receivers, return_inverse=True)
+        wanted, senders = np.arange(degrees[-1])[:, None] < degrees, self.outwards.sender
+        sent, last_bit = np.zeros(len(lane)), np.zeros(len(senders))
+        for message, size in zip(messages, sizes, strict=True):
+            payload = np.array(size)
+            load = Load(
+                wanted, payload, 1 + resends, resends, payload if message.is_broadcast else None
             )
+            air = airtime(self._links, load)
+            last_bit = sent[senders] + air.last_bits[self._rank, lane[senders]]
+            sent = sent + air.total[lane]
+        return sent, last_bit
+
+
+def loads_of(job: Job, radios: Radios) -> Iterator[Loads]:
+    experiment, stepper, timetable = job.experiment, typical_node(job), job.topology.timetable
+    for algorithm, ledger in zip(experiment.algorithms, stepper.ledgers, strict=True):
         pipelines = [pipeline for message in ledger.messages for pipeline in message.pipelines]
         fates = [message.fates for message in ledger.messages]
+        by_exchange = [
+            [message for message in ledger.messages if message.fates.exchange == exchange]
+            for exchange in range(len(stepper.strips()))
+        ]
+        may_be_silent = any(pipeline.stream.may_stay_silent for pipeline in pipelines)
+        may_skip = may_be_silent or bool(timetable and timetable.may_vanish)
         yield Loads(
-            messages=messages.astype(int),
-            airtime=mean,
-            longest_airtime=longest,
-            exchanges=len({each.exchange for each in fates}),
+            messages=radios.count(ledger.messages),
+            slowest=[radios.slowest(messages) for messages in by_exchange],
+            quickest=radios.quickest(by_exchange[0], may_skip=may_skip),
+            exchanges=max(1, len({each.exchange for each in fates})),
             may_fail=any(each.may_lose or each.longest_delay for each in fates)
-            or any(pipeline.stream.may_stay_silent for pipeline in pipelines)
-            or bool(links.battery or (timetable and timetable.may_lose)),
+            or may_be_silent
+            or bool(experiment.links.battery or (timetable and timetable.may_lose)),
             longest_delay=max((each.longest_delay for each in fates), default=0),
-            buffer=max((pipeline.port.buffer for pipeline in pipelines), default=0),
             goes_by_count=bool(experiment.plugins.sources)
             or algorithm.trust == "auto"
             or bool(algorithm.screening)
             or any(p.port.remembers or p.stream.may_stay_silent for p in pipelines)
             or not all(pipeline.stream.is_steady for pipeline in pipelines),
         )
+
+
+def _sizes(message: Message) -> Array:
+    return np.add.reduce([pipeline.stream.sizes(_SAMPLED_STEPS) for pipeline in message.pipelines])

@@ -17,6 +17,8 @@ from graphlms.scenarios.readers.movements import read_movements
 from graphlms.scenarios.schema.graph import GraphSettings
 
 USUAL_HORIZON = 2000.0
+CROWDING = 2.25
+"""Random waypoints are this much denser in the middle of a square than on average."""
 
 
 def wandering_graph(settings: GraphSettings, seed: int, horizon: float | None) -> Graph:
@@ -28,7 +30,18 @@ def wandering_graph(settings: GraphSettings, seed: int, horizon: float | None) -
     random, pause = generator_for(seed, "waypoints"), settings.pause or 0
     paths = motion.waypoints(settings.nodes, random, horizon, settings.area, settings.speed, pause)
     starts = paths.points(np.arange(settings.nodes), np.zeros(1)).T
-    return _graph(paths, starts, settings, horizon, resolution=1.0)
+    graph = _graph(paths, starts, settings, horizon, resolution=1.0)
+    assert graph.timetable
+    return replace(graph, timetable=replace(graph.timetable, most_neighbors=_most_near(settings)))
+
+
+def _most_near(settings: GraphSettings) -> int:
+    """Six deviations above the mean number of neighbours in the crowded middle of the square."""
+    assert settings.nodes
+    assert settings.area
+    assert settings.range
+    mean = CROWDING * (settings.nodes - 1) * np.pi * (settings.range / settings.area) ** 2
+    return int(min(settings.nodes - 1, mean + 6 * np.sqrt(mean) + 6))
 
 
 def tracked_graph(settings: GraphSettings, horizon: float | None) -> Graph:

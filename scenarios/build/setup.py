@@ -1,6 +1,7 @@
 """From a scenario to a job that hosts can run. Input errors surface here, before any actor."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from graphlms.scenarios.build.fitness import remarks
 from graphlms.scenarios.build.own_problem import own_data
 from graphlms.scenarios.build.ports import check_ports
 from graphlms.scenarios.build.recorded import recorded_data
-from graphlms.scenarios.build.signals import buffers_to_set
+from graphlms.scenarios.build.signals import Lateness, with_buffer
 from graphlms.scenarios.build.synthetic import synthetic_data
 from graphlms.scenarios.build.table import table_data
 from graphlms.scenarios.build.targets import find_nodes
@@ -48,6 +49,7 @@ class Setup:
     data: Data
     job: Job
     """Holds every algorithm, the centralised ones too."""
+    signal_notes: tuple[str, ...] = ()
 
     @property
     def graph(self) -> Graph:
@@ -60,7 +62,7 @@ class Setup:
 
     @property
     def assumptions(self) -> list[str]:
-        return assumed_paces(self.scenario.settings, self.job)
+        return [*assumed_paces(self.scenario.settings, self.job), *self.signal_notes]
 
 
 def prepare(scenario: Scenario) -> Setup:
@@ -91,12 +93,17 @@ def prepare(scenario: Scenario) -> Setup:
         _check_moves(job)
         check_ports(job)
         if is_timed(settings, job):
-            settings, job = timed(settings, job, data.graph)
-    if horizon := horizon_to_set(settings, job):
+            settings, job, notes = timed(settings, job, data)
+        else:
+            algorithms, said = zip(
+                *(with_buffer(a, data, job, Lateness()) for a in settings.algorithm), strict=True
+            )
+            settings, notes = replace(settings, algorithm=algorithms), [*chain(*said)]
+            job = replace(job, experiment=replace(experiment, algorithms=algorithms))
+        horizon = horizon_to_set(settings, job)
+    if horizon:
         return prepare(scenario.set({"graph.horizon": horizon}))
-    if buffers := buffers_to_set(scenario.settings.algorithm, data, job.experiment):
-        return prepare(scenario.set(buffers))
-    return Setup(scenario, settings, data, job)
+    return Setup(scenario, settings, data, job, tuple(notes))
 
 
 def load_data(scenario: Scenario) -> Data:

@@ -36,14 +36,20 @@ EXACT = ("exact-diffusion", "nids", "extra", "gradient-tracking", "push-pull")
 BIASED_LOAD = 0.1
 """For programs whose error at a constant step grows with it."""
 ADMM_LOAD = 10.0
+PASSING_EIGENVALUE = -1 / 3
+"""Where links come and go, chains of nodes form, whose W has this."""
+MARGIN = 1.5
+"""A trial of push-pull cannot try every pattern of curvatures, so it tries higher loads."""
 TRIAL_WORK = 2e7
 """Links × iterations that a trial of the push programs may take."""
 
 
 def stable_load(algorithm: Algorithm, graph: Graph) -> float | None:
     """μL is stable below this, on clean messages. None for a user's program."""
+    links_vary, graph = graph.timetable and graph.timetable.may_vanish, _typical(graph)
     if bound := BY_LOWEST_EIGENVALUE.get(algorithm.program):
-        return bound(_lowest_eigenvalue(_weights(graph, algorithm.combine)))
+        lowest = _lowest_eigenvalue(_weights(graph, algorithm.combine))
+        return bound(min(lowest, PASSING_EIGENVALUE) if links_vary else lowest)
     if algorithm.program == "push-sum":
         reserve = algorithm.options.get("program", {}).get("reserve", USUAL_RESERVE)
         return 2 * max(_least_weight(graph), reserve if isinstance(reserve, float) else 0)
@@ -60,7 +66,9 @@ def default_step(algorithm: Algorithm, adaptation: type[Adaptation], data: Data)
         return usual
     limit = stable_load(algorithm, data.graph) or 1.0
     # An ADMM node moves by about μ over its degree.
-    slowness = max(1, data.graph.links / data.graph.nodes) if algorithm.program == "admm" else 1
+    slowness = (
+        max(1, _typical(data.graph).links / data.graph.nodes) if algorithm.program == "admm" else 1
+    )
     if data.curvature is None:
         return (
             min(usual, _rounded(min(limit, 2) / 4 / _sample_curvature(algorithm, data))) * slowness
@@ -71,6 +79,11 @@ def default_step(algorithm: Algorithm, adaptation: type[Adaptation], data: Data)
     if algorithm.schedule != "constant" or (is_exact and not data.is_sampled):
         return _rounded(limit / 2 / data.curvature)
     return _rounded(min(BIASED_LOAD, limit / 2) / data.curvature)
+
+
+def _typical(graph: Graph) -> Graph:
+    """Which nodes will meet as they move must have no say in a default."""
+    return graph.at_start() if graph.timetable and graph.timetable.moves else graph
 
 
 def _rounded(step: float) -> float:
@@ -129,15 +142,29 @@ def _least_weight(graph: Graph) -> float:
 
 
 def _push_pull_load(graph: Graph, combine: str | None) -> float:
-    """No useful bound is known. So it is tried, on the cost ½x², at loads a factor of 2 apart."""
-    rows, columns, loads = _weights(graph, combine), _shares(graph), 0.5 ** np.arange(20)
-    x = y = np.random.default_rng(0).normal(size=(graph.nodes, 1)) * np.ones(len(loads))
-    sizes: list[Array] = []
+    """No useful bound is known. So it is tried at loads a factor of 2 apart: on the cost ½x², and
+    then with a margin on costs that are flat at some nodes, which is often worse."""
+    random, loads = np.random.default_rng(0), 0.5 ** np.arange(20)
+    grows = _push_pull_grows(graph, combine, loads, np.ones((graph.nodes, 1)), random)
+    loads = np.repeat(
+        loads[grows].min(initial=2) / [2, 4, 8], np.clip(20_000 // (1 + graph.links), 8, 128)
+    )
+    is_curved = random.random((graph.nodes, len(loads))) < random.uniform(0.3, 1, len(loads))
+    grows = _push_pull_grows(graph, combine, MARGIN * loads, is_curved * 1.0, random)
+    return float(loads[grows].min(initial=2 * loads[0]) / 2)
+
+
+def _push_pull_grows(
+    graph: Graph, combine: str | None, loads: Array, curvatures: Array, random: np.random.Generator
+) -> Array:
+    """By load, each with its column of `curvatures`."""
+    rows, columns = _weights(graph, combine), _shares(graph)
+    x = random.normal(size=(graph.nodes, 1)) * np.ones(len(loads))
+    y, sizes = curvatures * x, []
     with np.errstate(all="ignore"):
         for _ in _trial(graph):
             moved = rows @ (x - loads * y)
-            x, y = moved, columns @ y + moved - x
-            sizes.append(np.square(x).sum(axis=0))
+            x, y = moved, columns @ y + curvatures * (moved - x)
+            sizes.append(np.square(y).sum(axis=0))
     *_, before, last = (np.max(part, axis=0) for part in np.array_split(np.array(sizes), 4))
-    grows = ~(last <= np.maximum(before * (1 + 1e-6), 1e-20))
-    return float(loads[grows].min(initial=2) / 2)
+    return ~(last <= np.maximum(before * (1 + 1e-6), 1e-20))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,16 @@ from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.clock_settings import ClockSettings
 from graphlms.agents.memory import Array
 from graphlms.network.errors import InputError
-from graphlms.network.graphs.graph import Graph
 from graphlms.network.graphs.schedule import two_hop_colors
+from graphlms.network.graphs.settings import LatencyFile
 from graphlms.network.lanes.draws import generator_for
-from graphlms.network.links.timed.timing import Timing
+from graphlms.network.links.timed.clocks import TIE, steps_missed
+from graphlms.network.links.timed.timing import Timing, Windows
 from graphlms.network.runtime.job import Job
-from graphlms.scenarios.build.loads import Loads, loads_of
+from graphlms.scenarios.build.data import Data
+from graphlms.scenarios.build.loads import Loads, Radios, loads_of
+from graphlms.scenarios.build.moving import USUAL_HORIZON
+from graphlms.scenarios.build.signals import Lateness, with_buffer
 from graphlms.scenarios.build.targets import find_nodes
 from graphlms.scenarios.schema.tables import ScenarioSettings
 
@@ -36,25 +41,34 @@ def is_timed(settings: ScenarioSettings, job: Job) -> bool:
     return has_clock or has_seconds or settings.links.takes_time or bool(job.topology.timetable)
 
 
-def timed(settings: ScenarioSettings, job: Job, graph: Graph) -> tuple[ScenarioSettings, Job]:
-    """Both with each algorithm's clock written out."""
+def timed(
+    settings: ScenarioSettings, job: Job, data: Data
+) -> tuple[ScenarioSettings, Job, list[str]]:
+    """Both with each algorithm's clock and buffer written out, and notes on signals that miss."""
     if all(algorithm.is_centralized for algorithm in settings.algorithm):
         raise InputError(
             "algorithm: `centralized` sends nothing and takes no time; add one that does"
         )
-    turn = two_hop_colors(job.topology) if settings.links.window else np.zeros(graph.nodes, int)
-    algorithms, timings = [], []
+    windows = None
+    if settings.links.window:
+        turn = two_hop_colors(job.topology)
+        windows = Windows(settings.links.window, int(turn.max()) + 1, turn)
+    radios, algorithms, timings, notes = Radios(job.topology, settings.links, windows), [], [], []
     for at, (algorithm, loads) in enumerate(
-        zip(settings.algorithm, loads_of(job, turn), strict=True)
+        zip(settings.algorithm, loads_of(job, radios), strict=True)
     ):
         own = {key: value for key, value in vars(algorithm.clock).items() if value is not None}
-        place = f"algorithm.{at}.clock" if own else "clock"
-        builder = _Builder(settings, job, graph, algorithm, loads, place)
+        builder = _Builder(
+            settings, job, data, radios, loads, f"algorithm.{at}.clock" if own else "clock"
+        )
         clock = builder.resolved(replace(settings.clock, **own))
+        timing = builder.timing(clock, windows)
+        algorithm, said = with_buffer(algorithm, data, job, builder.lateness(timing))
         algorithms.append(replace(algorithm, clock=clock))
-        timings.append(builder.timing(clock, turn))
+        timings.append(replace(timing, depth=builder.depth(timing, algorithm.signal_buffer or 0)))
+        notes += said
     experiment = replace(job.experiment, algorithms=tuple(algorithms), timings=tuple(timings))
-    return _with_clocks(settings, algorithms), replace(job, experiment=experiment)
+    return _with_clocks(settings, algorithms), replace(job, experiment=experiment), notes
 
 
 def _with_clocks(settings: ScenarioSettings, algorithms: list[Algorithm]) -> ScenarioSettings:
@@ -82,19 +96,46 @@ def assumed_paces(given: ScenarioSettings, job: Job) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def horizon_to_set(settings: ScenarioSettings, job: Job) -> float | None:
+def seconds_to_wander(settings: ScenarioSettings, job: Job) -> float | None:
     """Nodes that wander must do so until the end of the run, which only the clocks can tell."""
     if settings.graph.kind != "waypoints" or settings.graph.horizon or settings.graph.repeat:
         return None
     return job.experiment.iterations * max(t.longest_iteration for t in job.experiment.timings)
 
 
+def horizon_to_set(settings: ScenarioSettings, job: Job) -> float | None:
+    needed = seconds_to_wander(settings, job)
+    if not (needed and (user := _user_of_whole_graph(settings))):
+        return needed
+    if needed > USUAL_HORIZON * TIE:
+        raise InputError(
+            f"graph.horizon: {user} is made from all pairs that meet before the horizon, so that "
+            f"cannot follow the length of the run. This run may outlast the usual "
+            f"{USUAL_HORIZON:g} s; set graph.horizon to {needed:g} or more"
+        )
+    return USUAL_HORIZON
+
+
+def _user_of_whole_graph(settings: ScenarioSettings) -> str | None:
+    """What would change from the first iteration on, if more pairs were to meet later."""
+    users = {
+        "a graph filter's shift": settings.data.problem == "graph-filter",
+        "the schedule of links.window": settings.links.window,
+        "the table of links.latency": isinstance(settings.links.latency, Path | LatencyFile),
+        "data.clusters": settings.data.clusters == "connected",
+        "a fault's share of the links": any(
+            isinstance(getattr(fault, "links", None), float) for fault in settings.fault
+        ),
+    }
+    return next((user for user, is_used in users.items() if is_used), None)
+
+
 @dataclass
 class _Builder:
     settings: ScenarioSettings
     job: Job
-    graph: Graph
-    algorithm: Algorithm
+    data: Data
+    radios: Radios
     loads: Loads
     place: str
 
@@ -106,13 +147,9 @@ class _Builder:
         mode = clock.mode or ("free" if is_free else "wait")
         clock = replace(clock, mode=mode)
         if mode == "wait":
-            takes_time = self.loads.airtime.any() or self._longest_path() > 0
-            if clock.compute is None:
-                clock = replace(clock, compute=0.0 if takes_time else USUAL_COMPUTE)
-            if clock.timeout is None and (self.loads.may_fail or self._may_overflow()):
-                step = self._by_node(clock.compute, "compute") + self.loads.longest_airtime
-                clock = replace(clock, timeout=2 * float(step.max() + self._longest_path()))
-            return clock
+            takes_time = any(transit.arrived.any() for transit in self.loads.slowest)
+            usual = 0.0 if takes_time else USUAL_COMPUTE
+            return replace(clock, compute=usual) if clock.compute is None else clock
         if clock.period is None:
             given = clock.compute or 0
             is_busy = np.all(list(given.values()) if isinstance(given, dict) else given)
@@ -127,8 +164,9 @@ class _Builder:
             clock = replace(clock, slot=float(period.min() if is_aligned else shortest / 10))
         return clock
 
-    def timing(self, clock: ClockSettings, turn: Array) -> Timing:
-        links, nodes, is_free = self.settings.links, self.graph.nodes, clock.mode == "free"
+    def timing(self, clock: ClockSettings, windows: Windows | None) -> Timing:
+        """Its `depth` is still to be set."""
+        links, nodes, is_free = self.settings.links, self.data.graph.nodes, clock.mode == "free"
         compute = self._by_node(clock.compute or 0, "compute")
         period, phase = self._ticks(clock) if is_free else (np.ones(nodes), np.zeros(nodes))
         timeout = math.inf if is_free or clock.timeout is None else clock.timeout
@@ -136,36 +174,65 @@ class _Builder:
         is_common = clocks.shape[1] == 1
         if is_free:
             self._check_free(clock, period, compute, is_common)
-        queue = self._queue()
-        allowed = period if is_free else timeout
+        allowed, ends = (period if is_free else timeout) * TIE, self._exchange_ends(compute)
         may_back_up = self._may_overflow() or bool((self.loads.longest_airtime > allowed).any())
         by_clock = clocks.shape[1] <= FEW_CLOCKS or self.loads.goes_by_count
-        step = float((compute + self.loads.longest_airtime).max() + self._longest_path())
-        longest = float(compute.max()) + max(1, self.loads.exchanges) * (clock.timeout or step)
-        longest = clock.slot or longest if is_free else longest
-        backed_up = step * (
-            1 + may_back_up * float(((queue + 1) / self.loads.messages.clip(1)).max() + 1)
+        longest = (
+            ends[-1] if timeout == math.inf else compute.max() + self.loads.exchanges * timeout
         )
+        under_way = ends[-1] + may_back_up * self._longest_in_queue().max()
         return Timing(
             is_free=is_free,
             compute=compute,
             timeout=timeout,
+            exchange_ends=ends,
+            has_fixed_rounds=not is_free
+            and timeout == math.inf
+            and (self.loads.may_fail or self._may_overflow()),
             period=period,
             phase=phase,
             slot=clock.slot or 0.0,
-            longest_iteration=longest,
-            slots_under_way=math.ceil(backed_up / longest) if is_free else 0,
-            steps_late=max(0, math.ceil(step / period.min() - 1e-9) - 1) if is_free else 0,
-            queue=queue,
-            turn=turn,
-            turns=int(turn.max()) + 1 if links.window else 0,
+            longest_iteration=clock.slot if is_free and clock.slot else float(longest),
+            slots_under_way=math.ceil(under_way * TIE / (clock.slot or 1)) * is_free,
+            queue=self._queue(),
+            windows=windows,
             battery=self._by_node(links.battery or math.inf, "battery"),
             has_batteries=links.battery is not None,
             may_back_up=may_back_up,
-            depth=self._depth(clock, period, compute, may_back_up, is_common),
+            depth=0,
             is_common=is_common,
             clock_groups=groups.ravel() if by_clock and not is_common else None,
         )
+
+    def lateness(self, timing: Timing) -> Lateness:
+        senders, is_behind = (
+            self.radios.outwards.sender,
+            timing.may_back_up and not timing.has_fixed_rounds,
+        )
+        quickest = timing.compute[senders] + self.loads.quickest.arrived
+        slowest = (timing.compute + is_behind * self._longest_in_queue())[senders]
+        slowest += self.loads.slowest[0].arrived
+
+        def steps(seconds: Array, delay: Array | int) -> Array:
+            if timing.is_free:
+                return steps_missed(timing, seconds + delay * timing.slot)
+            return np.maximum(steps_missed(timing, seconds), delay)
+
+        return Lateness(lambda delay: steps(quickest, delay), lambda delay: steps(slowest, delay))
+
+    def _exchange_ends(self, compute: Array) -> tuple[float, ...]:
+        """Each but the first begins for all nodes when the one before has ended."""
+        ready, ends, senders = compute, [], self.radios.outwards.sender
+        for transit in self.loads.slowest:
+            arrived = (ready[senders] + transit.arrived).max(initial=0)
+            ends.append(float(max(arrived, (ready + transit.sent).max())))
+            ready = np.full(len(compute), ends[-1])
+        return tuple(ends)
+
+    def _longest_in_queue(self) -> Array:
+        """By node: the seconds that a full queue takes."""
+        steps = np.ceil((self._queue() + 1) / self.loads.messages.clip(1))
+        return steps * self.loads.longest_airtime
 
     def _check_free(
         self, clock: ClockSettings, period: Array, compute: Array, is_common: bool
@@ -193,32 +260,22 @@ class _Builder:
                 f"{place}.slot: an iteration is a row of the recording, so leave it out"
             )
 
-    def _depth(
-        self,
-        clock: ClockSettings,
-        period: Array,
-        compute: Array,
-        may_back_up: bool,
-        is_common: bool,
-    ) -> int:
-        loads = self.loads
-        messages = LATE_ROUNDS + loads.longest_delay + loads.buffer + 1
-        if clock.mode == "free":
-            assert clock.slot
-            links = self.job.topology.links_in
-            leaving = compute + loads.longest_airtime * (not may_back_up)
+    def depth(self, timing: Timing, buffer: int) -> int:
+        loads, period = self.loads, timing.period
+        messages = LATE_ROUNDS + loads.longest_delay + buffer + 1
+        if timing.is_free:
+            links = self.radios.outwards
+            leaving = timing.compute + loads.longest_airtime * (not timing.may_back_up)
             under_way = leaving[links.sender] + links.latency + self.settings.links.jitter
-            under_way += loads.longest_delay * clock.slot
+            under_way += loads.longest_delay * timing.slot
             unread = (
-                (under_way - clock.slot).clip(0)
-                if is_common
+                (under_way - timing.slot).clip(0)
+                if timing.is_common
                 else under_way + period[links.receiver]
             )
-            steps = (
-                np.ceil(unread / period[links.sender])
-                + may_back_up * (self._queue() + 1)[links.sender]
-            )
-            messages = int(steps.max(initial=0)) + 2 + loads.buffer
+            steps = np.ceil(unread / period[links.sender])
+            steps += timing.may_back_up * (timing.queue + 1)[links.sender]
+            messages = int(steps.max(initial=0)) + 2 + buffer
         if messages > MAX_DEPTH:
             raise InputError(
                 f"{self.place}: up to {messages:,} messages could be under way or unread on one "
@@ -243,11 +300,8 @@ class _Builder:
         """With the messages of a single step."""
         return bool(self.settings.links.rate and (self.loads.messages > self._queue() + 1).any())
 
-    def _longest_path(self) -> float:
-        return self.job.topology.links_in.latency.max(initial=0) + self.settings.links.jitter
-
     def _by_node(self, given: Any, key: str) -> Array:
-        place, graph = f"{'links' if key == 'battery' else self.place}.{key}", self.graph
+        place, graph = f"{'links' if key == 'battery' else self.place}.{key}", self.data.graph
         if isinstance(given, tuple):
             if given[0] > given[1]:
                 raise InputError(f"{place}: should be [least, most]")

@@ -70,13 +70,28 @@ def test_under_faults(inline, changes):
     assert_same(longer, inline.run(scenario, iterations=240))
 
 
-def test_a_default_buffer_stays_as_it_was_stored(inline):
-    scenario = CALM | {"fault": [{"kind": "delay", "rounds": [0, 60]}], "algorithm": [{}]}
-    stored(scenario)
-    with pytest.raises(InputError, match="leave the scenario out"):
-        inline.run(scenario, extend="short", iterations=240)
-    whole = inline.run(scenario, iterations=240, algorithm=[{"signal_buffer": 200 // 4 // 2}])
+def test_a_default_buffer_does_not_follow_the_length(inline):
+    scenario = CALM | {"fault": [{"kind": "delay", "rounds": 20}], "algorithm": [{}]}
+    stored(scenario | {"iterations": 100})
+    whole = inline.run(scenario, iterations=240)
+    assert inline.run(scenario, extend="short", iterations=240).digest == whole.digest
     assert inline.run(extend="short", iterations=240).digest == whole.digest
+
+
+@pytest.mark.parametrize(
+    "slow",
+    [
+        {"fault": [{"kind": "delay", "rounds": 40}]},
+        {"clock": {"period": 0.01}, "links": {"latency": 0.4}},
+    ],
+)
+def test_messages_in_flight_at_the_end_arrive_in_the_longer_run(inline, slow):
+    """They were sent before the scored part began, so the state must be kept from earlier."""
+    scenario = CALM | slow | {"data": {"problem": "regression"}, "algorithm": [{}]}
+    stored(scenario | {"iterations": 110})
+    onlooker = Onlooker()
+    assert_same(onlooker.run(extend="short", iterations=160), inline.run(scenario, iterations=160))
+    assert not [note for note in onlooker.notes if "lacks some of its state" in note]
 
 
 @pytest.mark.parametrize("seed", range(4, 8))

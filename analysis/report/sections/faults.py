@@ -8,7 +8,7 @@ from graphlms.analysis.report.page import Block, Row, Table, sentences
 from graphlms.analysis.report.parts import listed
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.impact import CALM, MOST_TWINS, RECOVERED_DB
-from graphlms.analysis.results.units import amount, duration, number
+from graphlms.analysis.results.units import amount, duration, number, times_fired
 from graphlms.scenarios.readers.labels import counted
 
 Facts = dict[str, Any]
@@ -21,9 +21,10 @@ def faults(run: Run) -> Iterator[Block]:
     yield Table(
         [{"Fault": name} | _fault_row(group) for name, group in groups.items()],
         sentences(
-            "The injected faults. A fault fires once for each link or node, and iteration, on "
+            "The injected faults. A fault fires once for each link or node, and exchange, on "
             "which it acts, whether or not a message is sent just then; the count is for one run.",
-            run.is_timed and "With clocks, it is the greatest of any algorithm; see faults.csv.",
+            any("fired_by" in fault for _, fault in faults)
+            and "Where it differs between the algorithms, faults.csv has each one's.",
             is_summed and "Faults of one kind share a row; each has its own in faults.csv.",
         ),
         text=("Fault", "On"),
@@ -72,14 +73,14 @@ def _grouped(faults: list[tuple[int, Facts]]) -> dict[str, list[Facts]]:
 
 
 def _fault_row(group: list[Facts]) -> Row:
-    noun, fired = "link" if "links" in group[0] else "node", sum(f["fired"] for f in group)
+    noun = "link" if "links" in group[0] else "node"
     targets = [fault[f"{noun}s"] for fault in group]
     least = f"{min(targets):,} to " * (min(targets) < max(targets))
     return {
         "On": least + counted(max(targets), noun) + " each" * (len(group) > 1),
         "Start": _from_to(group, "start"),
         "Stop": _from_to(group, "stop"),
-        "Fired": number(fired, ",.0f" if fired >= 10 else ".3g"),
+        "Fired": times_fired(group),
     }
 
 

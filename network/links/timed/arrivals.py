@@ -31,23 +31,22 @@ class Arrivals(TimedFates):
         is_traced: bool,
     ) -> None:
         super().__init__(plan, exchange, faults, retries, clock.timing)
-        self.clock, self._met, timing = clock, faults, clock.timing
+        self.clock, timing = clock, clock.timing
         self.strip = Strip(1 + is_traced, is_per_link=True)
         self._hears = self.batch.in_lanes(self.batch.links_in.exists)
-        self._may_skip = bool(
+        self.may_skip = bool(
             timing.is_free or timing.may_back_up or self.may_vanish or self.nodes_may_be_down
         )
-        """Whether a radio may leave out what its schedule calls for."""
-        self.may_be_late = timing.is_free or timing.timeout < np.inf
-        self._may_be_missing = self._may_skip or self.may_lose or self.longest_delay > 0
+        """Whether a node or its radio may leave out what the schedule calls for."""
+        self.may_be_late = timing.may_be_late
         self.is_any = False
 
     @property
     def is_certain(self) -> bool:
-        return super().is_certain and not (self._may_skip or self.may_be_late)
+        return super().is_certain and not (self.may_skip or self.may_be_late)
 
     def reversed(self) -> TimedFates:
-        met, plan = self._met, self._plan
+        met, plan = self.met, self._plan
         return TimedFates(plan, self.exchange, met, self._retries, self.timing, outgoing=True)
 
     def columns(self) -> set[Column]:
@@ -61,11 +60,12 @@ class Arrivals(TimedFates):
 
     def plan(self, span: range) -> None:
         self._start, shape = span.start, (len(span), *self._hears.shape)
+        self._may_be_missing = self.may_skip or self.may_lose or self.longest_delay > 0
 
         def record(is_needed: bool, otherwise: Array) -> Array:
             return np.zeros(shape, bool) if is_needed else otherwise
 
-        self._came, self._went = record(self._may_skip, ALWAYS), record(self._may_skip, ALWAYS)
+        self._came, self._went = record(self.may_skip, ALWAYS), record(self.may_skip, ALWAYS)
         self._late = record(self.may_be_late, NEVER)
         self._is_near_the_end = (
             self.timing.is_free
@@ -81,7 +81,7 @@ class Arrivals(TimedFates):
         return np.True_
 
     def note_departure(self, iteration: int, taken: Array) -> None:
-        if self._may_skip:
+        if self.may_skip:
             self._went[iteration - self._start] = taken
 
     def arrive(self, iteration: int) -> None:
@@ -91,7 +91,7 @@ class Arrivals(TimedFates):
         step, planned, rows = iteration - self._start, iteration - self.span.start, self._read()
         self.times_in = rows[:, 0]
         self.through = self._hears
-        if self._may_skip:
+        if self.may_skip:
             self.through = np.logical_and(self.times_in >= 0, self._hears, out=self._came[step])
         if self.timing.may_back_up:
             np.equal(self.times_in, OVERFLOWED, out=self.overflowed[step])
@@ -155,7 +155,7 @@ class Arrivals(TimedFates):
         return stream.sizes(self.clock.counts(span, outgoing=outgoing))
 
     def carried(self, span: range, *, outgoing: bool) -> Array:
-        if not self._may_skip:
+        if not self.may_skip:
             return ALWAYS
         return (self._went if outgoing else self._came)[span.start - self._start :][: len(span)]
 

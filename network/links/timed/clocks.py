@@ -10,6 +10,8 @@ from graphlms.network.links.timed.timing import Timing
 
 _EDGE = 1e-6
 """Of a slot. A time this close below a slot's start is only there by rounding."""
+TIE = 1 + 1e-12
+"""A time that is later than another by no more than this factor is the same, but for rounding."""
 
 
 class Clock(Stateful):
@@ -48,7 +50,8 @@ class Clock(Stateful):
 
 
 class WaitingClock(Clock):
-    """Rounds stay aligned, and stretch until the neighbours' messages are in."""
+    """Rounds stay aligned. They stretch until the neighbours' messages are in, or all have one
+    fixed length."""
 
     def __init__(self, batch: Batch, timing: Timing) -> None:
         super().__init__(batch, timing)
@@ -71,13 +74,24 @@ class WaitingClock(Clock):
         return self.time + self.compute
 
     def wait(
-        self, ready: Array, last_bit: Array, awaited: list[Array], awake: Array | None
+        self,
+        iteration: int,
+        exchange: int,
+        ready: Array,
+        last_bit: Array,
+        awaited: list[Array],
+        awake: Array | None,
     ) -> Array:
         """Go on to the end of an exchange, given when each neighbour's messages are in."""
         sent = np.maximum(ready, last_bit)
         all_in = reduce(np.maximum, awaited) if awaited else self._nothing_due
         end = np.maximum(np.maximum.reduce(all_in, initial=0), sent)
-        if self.timing.timeout < np.inf:
+        if self.timing.has_fixed_rounds:
+            ends = self.timing.exchange_ends
+            end = np.full(len(end), iteration * ends[-1] + ends[exchange])
+            sent = np.minimum(sent, end)
+            np.minimum(last_bit, end, out=last_bit)  # or its rounding would add up
+        elif self.timing.timeout < np.inf:
             deadline = ready + self.timing.timeout
             sent, end = np.minimum(sent, deadline), np.minimum(end, deadline)
         first = self._first_run
@@ -154,3 +168,15 @@ def ticks_before(timing: Timing, slots: Array, ids: Array) -> Array:
     """How many ticks of those nodes lie before those slots: slots × the shape of `ids`."""
     seconds = np.subtract.outer((slots - _EDGE) * timing.slot, timing.phase[ids])
     return np.ceil(seconds / timing.period[ids]).clip(0).astype(np.int32)
+
+
+def steps_missed(timing: Timing, seconds: Array) -> Array:
+    """How many steps too late shifted signals are that come so long after their own step began.
+
+    With a timeout that makes them late, each round lasts until that timeout.
+    """
+    if timing.is_free:
+        return np.floor((seconds + _EDGE * timing.slot) / timing.period.min())
+    if timing.timeout == np.inf or not (length := timing.compute.min() + timing.timeout):
+        return np.zeros(seconds.shape)
+    return np.ceil(seconds / TIE / length).clip(1) - 1

@@ -23,8 +23,9 @@ class Departures:
         batch = self.arrivals.batch
         self._reaches = batch.in_lanes(batch.links_out.exists)
         self._latency = batch.in_lanes(batch.links_out.latency)
-        self._jitter = batch.dice(f"jitter {self.fates.exchange}", batch.links_out.id)
+        self._jitter = batch.dice(f"jitter {self.fates.exchange}", batch.keys_of(batch.links_out))
         is_silent = any(pipeline.stream.may_stay_silent for pipeline in message.pipelines)
+        self.arrivals.may_skip |= is_silent
         is_retrying = links.retries and not self.fates.is_certain
         self._is_scheduled = not (is_silent or is_retrying or self.fates.may_vanish or radio.queue)
         """Whether the size of the message alone decides its airtime."""
@@ -77,7 +78,7 @@ class Departures:
 
         times, self._is_blank = self._out[0], False
         start = self._radio.send(ready, air, stepping)
-        if self._radio.takes_turns:
+        if self._radio.windows:
             np.add(self._radio.after(start, air.last_bits), self._latency, out=times)
         else:
             np.add(start, paths, out=times)

@@ -47,6 +47,7 @@ class TimedFates(Fates):
         self.may_drop |= self._may_fade
         self.nodes_may_be_down |= timing.has_batteries
         self._dice: dict[str, Dice] = {}
+        self._looked_up: tuple[Conditions, Array] | None = None
 
     def decide(self, span: range, conditions: Conditions) -> None:
         self.conditions = conditions
@@ -61,7 +62,10 @@ class TimedFates(Fates):
 
     def exists(self) -> Array:
         """Which links there are, under the conditions last given."""
-        return self._exist(self.batch.links_in, self.conditions.sender_seconds)
+        if not self._looked_up or self._looked_up[0] is not self.conditions:
+            exists = self._exist(self.batch.links_in, self.conditions.sender_seconds)
+            self._looked_up = self.conditions, exists
+        return self._looked_up[1]
 
     def failures(self) -> Array:
         """The tries before the first that gets through."""
@@ -92,7 +96,9 @@ class TimedFates(Fates):
         if self._timetable and self._may_fade:
             if occasion not in self._dice:
                 purpose = f"delivery {self.exchange} {occasion}"
-                self._dice[occasion] = self.batch.dice(purpose, self.batch.links_in.id)
+                self._dice[occasion] = self.batch.dice(
+                    purpose, self.batch.keys_of(self.batch.links_in)
+                )
             delivery = self._look_up(self._timetable.delivery, links, seconds)
             masks.append(self._dice[occasion].uniform(self.span) >= delivery)
         if is_ack and self.may_vanish:

@@ -1,5 +1,6 @@
 """A node's radio, which sends one message at a time. Collisions are not modelled."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,8 @@ from graphlms.agents.arithmetic import count
 from graphlms.agents.memory import Array, Stateful
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.settings import LinkSettings
+from graphlms.network.links.timed.clocks import TIE
 from graphlms.network.links.timed.timing import Timing
-
-_ROUNDING = 1e-9
-"""Of a window. A message that fills its window ends in it."""
 
 
 class Load(NamedTuple):
@@ -75,16 +74,19 @@ def running_sum(values: Array) -> Array:
 
 
 class Radio(Stateful):
-    def __init__(self, batch: Batch, timing: Timing, links: LinkSettings) -> None:
+    def __init__(self, batch: Batch, timing: Timing, iterations: int) -> None:
         super().__init__(batch.memory)
         self.queue = Queue(batch, timing) if timing.may_back_up else None
         self.free_at = self.state()
         self.on_air = self.state()
         self.most_held = self.state()
         """Messages, of which one is on the air and the others wait."""
-        self._window, self._frame = links.window or 0, (links.window or 0) * timing.turns
-        self.takes_turns = bool(self._frame)
-        self._opens = batch.in_lanes(timing.turn[batch.ids]) * self._window
+        windows = timing.windows
+        self.windows = windows and replace(windows, turn=batch.in_lanes(windows.turn[batch.ids]))
+        self._timing, self._iterations = timing, iterations
+
+    def plan(self, span: range) -> None:
+        self._is_near_the_end = span.stop + self._timing.slots_under_way >= self._iterations
 
     def send(self, ready: Array, air: Airtime, stepping: Array | None) -> Array:
         """Returns when it takes the load up. Only the `stepping` lanes count, if given."""
@@ -95,20 +97,17 @@ class Radio(Stateful):
         if stepping is not None:
             total, held = total * stepping, held * stepping
         self.free_at = self.after(start, total)
+        if self._timing.is_free and self._is_near_the_end:
+            end = self._iterations * self._timing.slot
+            left = self.windows.between(start, end) if self.windows else end - start
+            total = np.where(left * TIE < total, np.maximum(left, 0), total)
         np.add(self.on_air, total, out=self.on_air)
         np.maximum(self.most_held, held, out=self.most_held)
         return start
 
     def after(self, start: Array, seconds: Array) -> Array:
-        """When so many seconds on the air are over. On a shared channel, only those in the radio's
-        own windows count, and a message goes on in the next window where it must."""
-        if not self._frame:
-            return start + seconds
-        frames = np.floor((start - self._opens) / self._frame)
-        used = np.minimum(start - self._opens - frames * self._frame, self._window) + seconds
-        more = np.ceil(used / self._window - _ROUNDING).clip(1) - 1
-        end = self._opens + (frames + more) * self._frame + (used - more * self._window)
-        return np.where(seconds > 0, end, start)
+        """When so many seconds on the air are over."""
+        return self.windows.after(start, seconds) if self.windows else start + seconds
 
 
 class Queue(Stateful):
@@ -123,7 +122,7 @@ class Queue(Stateful):
         self.added = self.state(dtype=int)
 
     def holds(self, now: Array | float) -> Array:
-        return count(self.done_at > now)
+        return count(self.done_at > now * TIE)
 
     def admits(self, now: Array, wanted: Array) -> Array:
         return wanted & (running_sum(wanted.astype(int)) <= self._places - self.holds(now))

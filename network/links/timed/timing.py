@@ -1,8 +1,47 @@
 """One algorithm's clocks and radios, with every default worked out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from graphlms.agents.memory import Array
+
+_ROUNDING = 1e-9
+"""Of a window. A message that fills its window ends in it."""
+
+
+@dataclass(frozen=True)
+class Windows:
+    """The schedule of a shared channel. Only the seconds in a radio's own windows count, and a
+    message goes on in the next window where it must."""
+
+    length: float
+    turns: int
+    turn: Array
+    """Of each radio."""
+
+    def after(self, start: Array, seconds: Array) -> Array:
+        """When so many seconds on the air are over."""
+        cycles, used = self._position(start)
+        used = used + seconds
+        more = np.ceil(used / self.length - _ROUNDING).clip(1) - 1
+        opens = self.turn * self.length + (cycles + more) * (self.length * self.turns)
+        return np.where(seconds > 0, opens + (used - more * self.length), start)
+
+    def between(self, start: Array, end: Array | float) -> Array:
+        """The seconds on the air that fit in."""
+        (first, used), (last, also_used) = self._position(start), self._position(end)
+        return (last - first) * self.length + also_used - used
+
+    def at_worst(self, seconds: Array) -> Array:
+        """How long so many seconds on the air take, if the radio's window has just closed."""
+        return replace(self, turn=np.zeros(1)).after(np.array(self.length), seconds) - self.length
+
+    def _position(self, time: Array | float) -> tuple[Array, Array]:
+        """How many of the radio's windows came before its latest, and how much of that is gone."""
+        since, cycle = time - self.turn * self.length, self.length * self.turns
+        cycles = np.floor(since / cycle)
+        return cycles, np.minimum(since - cycles * cycle, self.length)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,7 +51,11 @@ class Timing:
     is_free: bool
     compute: Array
     timeout: float
-    """Infinite if nodes wait as long as it takes."""
+    """Infinite if nodes wait as long as it takes, or if rounds are fixed."""
+    exchange_ends: tuple[float, ...]
+    """At the latest, from the start of a round that all nodes begin together."""
+    has_fixed_rounds: bool
+    """Whether every node goes on just then, whatever has come."""
     period: Array
     phase: Array
     """The time of each node's first tick."""
@@ -20,15 +63,10 @@ class Timing:
     longest_iteration: float
     slots_under_way: int
     """At most, from a tick until its messages have arrived. 0 without slots."""
-    steps_late: int
-    """At most, the ticks that a message misses on its way, if it finds the radio free."""
-
     queue: Array
     """The messages that may wait at each radio."""
-    turn: Array
-    """Each radio's window in the schedule of a shared channel."""
-    turns: int
-    """0 if the channel is not shared."""
+    windows: Windows | None
+    """None if the channel is not shared."""
     battery: Array
     """Joules, and infinite without a battery."""
     has_batteries: bool
@@ -41,3 +79,8 @@ class Timing:
     """Whether all nodes count their steps alike."""
     clock_groups: Array | None
     """If given, nodes share a batch only with those of the same number, which tick together."""
+
+    @property
+    def may_be_late(self) -> bool:
+        """Whether a node may go on without a message that is on its way."""
+        return self.is_free or self.has_fixed_rounds or self.timeout < np.inf

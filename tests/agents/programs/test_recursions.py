@@ -171,3 +171,64 @@ def test_choco_averages_exactly_through_a_coarse_encoding(inline, encoding):
     algorithm = {"program": "choco", "estimates": encoding}
     result = inline.run(iterations=150, graph=graph, data=data, algorithm=[algorithm])
     assert errors(result).item() < -100
+
+
+class Stream:
+    """The samples that the nodes were seen to take. As a cost, it is that of the latest one."""
+
+    def __init__(self, result):
+        read = result.traced_nodes.pivot(index="iteration", columns="node")
+        self.inputs, self.outputs = read["input"].to_numpy(), read["output"].to_numpy()
+        self.iteration, self._taken = 0, []
+
+    def moments(self):
+        u, d = self.inputs[self.iteration], self.outputs[self.iteration]
+        return (u * u)[:, None, None], (u * d)[:, None]
+
+    def gradient(self, x):
+        """A published method takes each point's gradient once, on the sample of its iteration."""
+        if not (known := [slope for at, slope in self._taken if at is x]):
+            second, cross = self.moments()
+            self._taken.append((x, second[:, 0] * x - cross))
+        return (known or [self._taken[-1][1]])[0]
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_the_recursion_on_a_stream(inline, squares, name):
+    options, links = OPTIONS.get(name, {}), squares.one_way + squares.one_way.T
+    result = inline.run(
+        iterations=12,
+        graph={"source": links},
+        data={"problem": "regression", "filters": [[0.7]]},
+        algorithm=[
+            {"program": name, "name": name, "step": 0.1, "options": {"program": options}}
+            | ({"trust": "everyone", "combine": "metropolis"} if name == "diffusion" else {})
+        ],
+        trace={"nodes": list(range(6))},
+    )
+    stream, options = Stream(result), options | ({"top": 1} if name == "choco" else {})
+    iterates = getattr(recursions, name.replace("-", "_"))(
+        stream, links, 0.1, np.zeros((6, 1)), **options
+    )
+    for stream.iteration in range(12):
+        x = next(iterates)
+    assert result.estimates(name)[0] == pytest.approx(x, abs=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("seed", "nodes", "density"), [(12, 6, 0.05), (16, 9, 0.05), (20, 12, 0.05), (18, 6, 0.2)]
+)
+@pytest.mark.parametrize("combine", ["metropolis", "uniform"])
+def test_push_pull_is_stable_at_its_limit_with_unequal_curvatures(seed, nodes, density, combine):
+    graph = nx.gnp_random_graph(nodes, density, seed, directed=True)
+    graph.add_edges_from(nx.cycle_graph(nodes, nx.DiGraph).edges)
+    algorithm = [{"program": "push-pull", "combine": combine}]
+    tables = {"graph": {"source": graph, "directed": True}, "data": {"problem": "average"}}
+    setup = prepare(Scenario(tables, algorithm=algorithm))
+    step, links = stable_step(setup, setup.settings.algorithm[0]), nx.to_numpy_array(graph).T
+    kept, one = links + np.eye(nodes), np.eye(nodes)
+    rows = recursions.metropolis(links) if combine == "metropolis" else kept / kept.sum(1)[:, None]
+    for is_curved in np.random.default_rng(1).random((300, nodes)) < 0.5:
+        bend = np.diag(np.where(is_curved, 1, 1e-3))
+        tracked = [bend @ (rows - one), recursions.shares(links) - step * bend @ rows]
+        assert abs(np.linalg.eigvals(np.block([[rows, -step * rows], tracked]))).max() < 1 + 1e-7

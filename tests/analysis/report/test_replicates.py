@@ -82,3 +82,20 @@ def test_an_algorithm_keeps_its_colour(swept, faulty):
             assert len({(color, key.get_marker()) for key, color in looks}) == len(looks) > 1
     for axes in drawn(page_of(swept), "sweep-0").axes:
         assert {line.get_color() for line in axes.lines} == {colors[axes.get_title()]}
+
+
+def test_a_first_death_is_the_mean_over_all_runs_that_saw_one(inline):
+    scenario = {
+        "iterations": 30,
+        "runs": 6,
+        "graph": {"kind": "path", "nodes": 2},
+        "data": {"problem": "average"},
+        "clock": {"period": 1.0},
+        "links": {"rate": 64, "send_power": 1, "receive_power": 0, "battery": 18},
+        "fault": [{"kind": "sleep", "rate": 0.5}],
+    }
+    sweep = inline.run(scenario, sweep={"seed": [1, 2, 3, 4]})
+    cells = sweep.sweep.dropna(subset="first_death_s")
+    weighted = np.average(cells.first_death_s, weights=cells.runs_with_a_death)
+    assert weighted != pytest.approx(cells.first_death_s.mean())
+    assert sweep.means.first_death_s.item() == pytest.approx(weighted)

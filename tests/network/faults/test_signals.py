@@ -112,7 +112,7 @@ def test_a_sleeper_pairs_no_output_with_another_samples_regressor(alone):
         ([{"rounds": [0, 3]}, {"rounds": 2, "start": 50}], {}, 5),
         ([{"rounds": 3, "ports": ["estimates"]}], {}, 0),
         ([{"rounds": 90, "rate": 0.01}], {}, 10),
-        ([{"rounds": [0, 90]}], {}, 12),
+        ([{"rounds": [0, 90]}], {}, 90),
         ([{"rounds": 3}], {"missing_signal": "zero"}, 0),
         ([{"rounds": 3}], {"missing_signal": "hold"}, 0),
         ([{"rounds": 3}], {"combine": "centralized"}, 0),

@@ -203,3 +203,41 @@ def test_bfloat16_rounds_once_with_ties_to_even():
         [1 + unit / 2, 1 + 3 * unit / 2, -1 - unit / 2, 1 + unit / 2 + 1e-12, 2.0**-134]
     )
     assert Field(5, "bfloat16").fit(values).tolist() == [1, 1 + 2 * unit, -1, 1 + unit, 0]
+
+
+PAIR = {"graph": {"kind": "path", "nodes": 2}, "data": {"problem": "average"}, "iterations": 10}
+PAIR |= {"report": {"fault_impact": False}}
+
+
+def test_an_acknowledgement_is_paid_for_by_its_own_sender_and_receiver(inline):
+    """Only node 0 has a link out. A byte costs 3 J to send and 1 J to receive."""
+    radio = {"rate": 8, "send_power": 3, "receive_power": 1, "retries": 1, "ack_bytes": 2}
+    result = inline.run(
+        PAIR,
+        graph={"kind": "path", "nodes": 2, "directed": True},
+        algorithm=[{"program": "push-sum"}],
+        links=radio,
+    )
+    sender = result.links.sender.item()
+    energies = result.nodes.set_index("node").energy_j / result.links.sent.item()
+    assert energies[sender] == pytest.approx(16 * 3 + 2 * 1)
+    assert energies.drop(sender).item() == pytest.approx(16 * 1 + 2 * 3)
+
+
+def test_a_duplicate_is_received_and_not_sent(inline):
+    links = inline.run(PAIR, fault=[{"kind": "duplicate", "rate": 1.0}]).links
+    assert (links.payload_bytes.tolist(), links.received_bytes.tolist()) == ([80] * 2, [160] * 2)
+
+
+@pytest.mark.parametrize("tables", [{}, {"clock": {"period": 1.0}}])
+def test_a_message_that_never_arrives_is_not_rejected(inline, tables):
+    lie = {"kind": "byzantine", "nodes": [0], "attack": "constant", "size": 1e9}
+    links = inline.run(PAIR | tables, fault=[lie, {"kind": "delay", "rounds": 4}]).links
+    assert links.query("sender == '0'")[["delivered", "rejected"]].to_numpy().tolist() == [[6, 6]]
+
+
+def test_a_fault_fires_for_each_algorithm_in_its_own_exchanges(inline):
+    programs = [{"program": "consensus"}, {"program": "gradient-tracking"}]
+    result = inline.run(PAIR, algorithm=programs, fault=[{"kind": "loss", "rate": 1.0}])
+    assert result.faults.fired.tolist() == [20, 40]
+    assert result.summary["faults"][0]["fired_by"] == {"consensus": 20, "gradient-tracking": 40}

@@ -49,6 +49,16 @@ class Network:
                     self.at(time, deliver, other, node, step, *content)
         return max([now, *last_bits[-1:]])
 
+    def longest_round(self, node):
+        """Its step ends just as its window closes, and its queue has room for every message."""
+        length, turns = self.windows or (0, [0] * len(self.compute))
+        start = time = (turns[node] + 1) * length
+        longest = 0
+        for place, other in enumerate(self.neighbors[node]):
+            time = time if place and self.broadcast else self._sent_by(node, time)
+            longest = max(longest, time - start + self.latency[node, other])
+        return self.compute[node] + longest
+
     def _sent_by(self, node, start):
         if not self.windows:
             return start + self.seconds_on_air
@@ -62,18 +72,19 @@ class Network:
         raise AssertionError
 
 
-def waiting(network, rounds, timeout=math.inf):
+def waiting(network, rounds, timeout=math.inf, is_fixed=False):
     """When each node ends each round, by round and node."""
     ends, missing = {}, {}
+    length = is_fixed and max(map(network.longest_round, range(len(network.compute))))
 
     def step_done(now, node, number):
         network.at(network.hand_over(now, node, number, got), got, node, "radio", number)
-        network.at(now + timeout, end, node, number)
+        network.at((number + 1) * length if is_fixed else now + timeout, end, node, number)
 
     def got(now, node, what, number):
         still = missing.setdefault((number, node), {"radio", *network.neighbors[node]})
         still.discard(what)
-        if not still:
+        if not (still or is_fixed):
             end(now, node, number)
 
     def end(now, node, number):

@@ -61,7 +61,7 @@ def network_of(scenario, result):
         seconds_on_air=8 * (8 + links.header_bytes) / links.rate,
         queue=links.queue,
         broadcast=links.medium == "broadcast",
-        windows=links.window and (links.window, timing.turn.tolist()),
+        windows=links.window and (links.window, timing.windows.turn.tolist()),
         lost={*zip(steps, dropped.sender.astype(int), dropped.receiver.astype(int), strict=True)},
     )
 
@@ -71,7 +71,7 @@ def test_waiting_agrees_to_a_nanosecond(inline, seed):
     scenario = drawn(seed, "wait")
     result = inline.run(scenario)
     timing, network = network_of(scenario, result)
-    ends = events.waiting(network, 40, timing.timeout)
+    ends = events.waiting(network, 40, timing.timeout, timing.has_fixed_rounds)
     ends = np.array(
         [[ends[number, node] for node in range(len(result.nodes))] for number in range(40)]
     )
@@ -84,6 +84,7 @@ def test_waiting_agrees_to_a_nanosecond(inline, seed):
     late = sum(time > ends[step, node] + 1e-9 for (step, _, node), time in network.arrivals.items())
     counts = result.summary["algorithms"]["consensus"]["messages"]
     assert (counts["late"], counts["overflowed"]) == (late, network.overflowed)
+    assert not (late and scenario.settings.clock.timeout is None)
 
 
 @pytest.mark.parametrize("seed", range(24))
