@@ -48,3 +48,9 @@ def test_links_resolve(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_changelog_says_nothing_twice():
+    text = (ROOT / "CHANGELOG.md").read_text()
+    bullets = re.findall(r"^- .*", text, re.MULTILINE)
+    assert len(set(bullets)) == len(bullets)
