@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from graphlms.agents.memory import Array
+from graphlms.network.errors import InputError
 from graphlms.network.graphs.graph import Graph, check_size
 from graphlms.network.graphs.steps import DIGITS, Steps
 from graphlms.network.graphs.timetable import Constants, Timetable
 from graphlms.scenarios.build.targets import link_ends, link_ids
 from graphlms.scenarios.readers.labels import counted
 from graphlms.scenarios.readers.questions import Question
-from graphlms.scenarios.readers.traces import Observations, read_trace
+from graphlms.scenarios.readers.traces import EVERY_CHANNEL, Observations, read_trace
 from graphlms.scenarios.schema.graph import GraphSettings
 
 
@@ -23,6 +24,12 @@ def measured_graph(settings: GraphSettings) -> Graph:
     ends, rows = np.array([trace.senders, trace.receivers]), np.arange(len(trace.seconds))
     if not _is_directed(trace, settings):
         ends, rows = np.hstack([ends, ends[::-1]]), np.tile(rows, 2)
+    if trace.is_k7 and trace.delivery is not None:
+        pairs = ends[0] * len(trace.labels) + ends[1]
+        delivers = np.isin(pairs, pairs[trace.delivery[rows] > 0])
+        if not delivers.any():
+            raise InputError(f"{trace.name}: no link ever delivers a message")
+        ends, rows = ends[:, delivers], rows[delivers]
     graph = Graph.from_edges(len(trace.labels), ends.T, directed=True)
     links, seconds = link_ids(graph, *ends), trace.seconds[rows]
     constants = Constants.of_links(graph.exists, *link_ends(graph))
@@ -34,11 +41,12 @@ def measured_graph(settings: GraphSettings) -> Graph:
         note = f"{counted(len(trace.seconds), 'contact')} of {trace.resolution:g} s each, {span}"
         after = "there is no contact"
     else:
-        changes = _mean_of_channels(links, trace.channels[rows], seconds, trace.delivery[rows])
+        changes = _mean_of_channels(trace, rows, links)
         timetable = replace(timetable, measured=_steps(constants.id[~constants.exists], *changes))
         note = f"{counted(len(trace.seconds), 'measurement')} of delivery {span}"
-        if channels := trace.channels.max():
-            note += f"; a link delivers at the mean of its channels, of up to {channels + 1}"
+        if (count := trace.channel_count) > 1:
+            which = f"all {count} channels" if trace.is_k7 else f"its channels, of up to {count}"
+            note += f"; a link delivers at the mean of {which}"
         after = "the last values hold"
     note += f"; after that {'the trace starts again' if settings.repeat else after}"
     return replace(
@@ -81,19 +89,27 @@ def _contacts(every: Array, links: Array, ends: Array, interval: float) -> Steps
     )
 
 
-def _mean_of_channels(
-    links: Array, channels: Array, seconds: Array, delivery: Array
-) -> tuple[Array, Array, Array]:
+def _mean_of_channels(trace: Observations, rows: Array, links: Array) -> tuple[Array, Array, Array]:
     """The links, the times at which they were measured, and their deliveries from then on."""
+    assert trace.delivery is not None
+    channels, seconds, delivery = trace.channels[rows], trace.seconds[rows], trace.delivery[rows]
     at_links, at_seconds, _ = _mean_of_repeats(links, seconds, delivery)
+    times, time_ids = np.unique(seconds, return_inverse=True)
+    measurements = links.astype(np.int64) * len(times) + time_ids
     total, count = np.zeros((2, len(at_links)))
-    for channel in range(channels.max() + 1):
+    named = channels.max() + 1
+    # The last turn stands for all the channels that no row names.
+    for channel, copies in enumerate([1] * named + [trace.channel_count - named]):
         own = channels == channel
+        own |= (channels == EVERY_CHANNEL) & ~np.isin(measurements, measurements[own])
+        if not own.any():
+            continue
         steps = Steps.of(*_mean_of_repeats(links[own], seconds[own], delivery[own]))
         is_measured = np.isin(at_links, links[own])
-        total[is_measured] += steps.at(at_links[is_measured], at_seconds[is_measured])
-        count += is_measured
-    return at_links, at_seconds, total / count
+        total[is_measured] += copies * steps.at(at_links[is_measured], at_seconds[is_measured])
+        count += copies * is_measured
+    # K7 has no row where nothing was received, so a channel without one counts as dead.
+    return at_links, at_seconds, total / (trace.channel_count if trace.is_k7 else count)
 
 
 def _mean_of_repeats(links: Array, seconds: Array, values: Array) -> tuple[Array, Array, Array]:

@@ -30,6 +30,7 @@ _ENDS = (
     *(((f"{thing}1",), (f"{thing}2",)) for thing in ("node", "id")),
 )
 _DELIVERY = ("delivery", "pdr", "prr", "deliveryratio", "deliveryrate")
+EVERY_CHANNEL = -1
 
 
 @dataclass(kw_only=True)
@@ -45,7 +46,9 @@ class Observations:
     delivery: np.ndarray | None
     """None in a list of contacts."""
     channels: np.ndarray
-    """Numbered from 0."""
+    """Numbered from 0, with `EVERY_CHANNEL` in a row that names none."""
+    channel_count: int
+    """A K7 header may count channels that no row names."""
     duration: float
     resolution: float
     is_k7: bool
@@ -72,8 +75,7 @@ def read_trace(path: Path, settings: TimedSettings) -> Observations:
             raise InputError(f"{path}: interval has no effect, since this is no list of contacts")
         delivery, resolution = _deliveries(table, column, settings), usual_gap(seconds)
         start, stop = _stated_span(path, k7 or {}, seconds, resolution)
-    channel = table.column_like(("channel", "channels"))
-    channels = np.zeros(len(seconds)) if channel is None else table.labels(channel, required=False)
+    channels, channel_count = _channels(table, (k7 or {}).get("channels"))
     if (stated := (k7 or {}).get("node_count", len(labels))) != len(labels):
         table.notes.append(f"its header counts {stated} nodes, but the rows name {len(labels):,}")
     if loops := int(np.sum(senders == receivers)):
@@ -88,7 +90,8 @@ def read_trace(path: Path, settings: TimedSettings) -> Observations:
         receivers=receivers[kept],
         seconds=since(start, seconds[kept]),
         delivery=None if delivery is None else delivery[kept],
-        channels=pd.factorize(channels[kept], sort=True)[0],
+        channels=channels[kept],
+        channel_count=channel_count,
         duration=round(float(stop - start), DIGITS),
         resolution=resolution,
         is_k7=k7 is not None,
@@ -212,6 +215,19 @@ def _single_links(table: Table, ends: list[int]) -> Table:
         rows = counted(int(summed.sum()), "row")
         table.notes.append(f"left out {rows} with an empty end, which measured no single link")
     return replace(table, cells=table.cells[~summed])
+
+
+def _channels(table: Table, stated: object) -> tuple[np.ndarray, int]:
+    """Each row's channel, and how many there are. A K7 header lists them, or counts them."""
+    column = table.column_like(("channel", "channels"))
+    if column is None:
+        return np.full(len(table.cells), EVERY_CHANNEL), 1
+    labels = table.labels(column, required=False)
+    channels, named = pd.factorize(pd.Series(labels).mask(labels == ""), sort=True)
+    count = len(stated) if isinstance(stated, list) else stated if isinstance(stated, int) else 0
+    if 0 < count < len(named):
+        table.notes.append(f"its header has {counted(count, 'channel')}, but the rows {len(named)}")
+    return channels, max(count, len(named), 1)
 
 
 def _deliveries(table: Table, column: int, settings: TimedSettings) -> np.ndarray:

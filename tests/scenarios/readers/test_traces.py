@@ -66,6 +66,33 @@ def test_k7(load, name, text):
     assert "left out 1 row with an empty end" in "".join(setup.notes)
 
 
+def k7(channels, *rows):
+    lines = (f"2024-01-01 00:0{row}\n" for row in rows)
+    return f'{{"channels": {channels}}}\ndatetime,src,dst,channel,pdr\n' + "".join(lines)
+
+
+def test_a_k7_channel_without_a_row_delivers_nothing(load):
+    setup = load(k7([*range(11, 27)], "0:00,0,1,11,1", "0:00,1,0,11,1", "1:00,1,0,26,0.5"))
+    assert over_time(setup, "delivery", 0, 1, [0]) == [1 / 16]
+    assert over_time(setup, "delivery", 1, 0, [60]) == [1.5 / 16]
+    assert over_time(load(K7), "delivery", 1, 10, [0]) == [0.3 / 2]  # its rows name two channels
+
+
+def test_a_k7_row_without_a_channel_sets_them_all(load):
+    rows = ("0:00,0,1,,0", "1:00,0,1,11,1", "2:00,0,1,,0.5", "3:00,0,1,12,1", "3:00,0,1,,0")
+    setup = load(k7([11, 12, 13, 14], *rows, "0:00,1,0,,1"))
+    assert over_time(setup, "delivery", 0, 1, [0, 60, 120, 180]) == [0, 0.25, 0.5, 0.25]
+
+
+def test_a_k7_link_that_never_delivers_is_no_link(load):
+    dead = ("0:00,0,2,,0", "0:00,2,0,11,0", "0:00,2,1,11,0")
+    setup = load(k7([11], *dead, "0:00,0,1,11,1", "1:00,1,0,11,1", "0:00,1,2,11,1"))
+    assert setup.graph.links == 3
+    assert over_time(setup, "exists", 2, 1, [0]) == [False]
+    with pytest.raises(InputError, match="no link ever delivers"):
+        load(k7([11], *dead))
+
+
 @pytest.mark.parametrize(
     ("header", "row"),
     [
@@ -144,7 +171,7 @@ def test_further_nodes_and_positions_leave_the_links_as_they_are(load, tmp_path)
 def test_check_shows_what_was_read(load, capsys):
     print_check(load(K7, "a.k7").scenario.set({"links.latency": [0.1, 0.2]}))
     shown = " ".join(capsys.readouterr().out.split())
-    for fact in ("3 directed links", "over 600 s", "with a mean of 0.65", "latencies run from 0.1"):
+    for fact in ("3 directed links", "over 600 s", "with a mean of 0.6", "latencies run from 0.1"):
         assert fact in shown
 
 
