@@ -19,6 +19,11 @@ _LAYERS = 1024
 _GRID = 2.0**-12
 _TRIES = 8
 _IN_CACHE = 16_384
+_SUMMED = 16_384
+_WITHIN_REACH = 3
+"""From this freedom on, 32 bits give the variance of Student's t to within 0.04%."""
+_FREEDOMS = (2 + 1e-9, 1e7)
+"""Beyond these, Student's t no longer changes, and rounding would spoil its variance."""
 
 
 def scramble(words: Array) -> Array:
@@ -48,10 +53,29 @@ def normal(bits: Array, out: Array) -> None:
 
 
 def heavy_tailed(freedom: float, bits: Array, out: Array) -> None:
-    """Student's t by Bailey's polar method (1994), scaled to unit variance."""
+    """Student's t as far out as 32 bits reach, scaled to unit variance."""
+    freedom = min(max(freedom, _FREEDOMS[0]), _FREEDOMS[1])
+    out[...] = _student(freedom, bits)
+    if freedom < _WITHIN_REACH:
+        out /= _student_deviation(freedom)
+
+
+def _student(freedom: float, bits: Array) -> Array:
+    """Bailey's polar method (1994), scaled by the textbook's variance."""
     power = portable.exp(portable.log((bits + 0.5) * 2.0**-32) * (-2 / freedom))
     degrees = (scramble(bits * GOLDEN) >> 11) * (180 * 2.0**-53)
-    out[...] = np.sqrt((freedom - 2) * (power - 1)) * portable.cos_sin(degrees)[0]
+    return np.sqrt((freedom - 2) * (power - 1)) * portable.cos_sin(degrees)[0]
+
+
+@cache
+def _student_deviation(freedom: float) -> float:
+    """Over all 2³² words. With a freedom of 2.1, nearly a third of the textbook's variance lies
+    beyond the rarest of them. The largest draws are summed, and the rest integrated."""
+    largest = _student(freedom, np.arange(_SUMMED, dtype=np.uint32))
+    share, exponent = _SUMMED * 2.0**-32, 1 - 2 / freedom
+    power = portable.exp(portable.log(np.array([share])) * exponent).item()
+    rest = ((1 - power) / exponent - (1 - share)) * (freedom - 2) / 2
+    return math.sqrt(math.fsum((largest * largest).tolist()) * 2.0**-32 + rest)
 
 
 class _Ziggurat(NamedTuple):

@@ -86,3 +86,14 @@ def test_a_normal_draw_does_not_depend_on_how_it_is_asked_for():
 
     whole = source(np.arange(9))[range(100)]
     np.testing.assert_array_equal(source(np.array([4])).at(77), whole[77, :, 12:15])
+
+
+@pytest.mark.parametrize("freedom", [2 + 1e-14, 2.001, 2.1, 2.5, 4, 1e30])
+def test_heavy_tails_have_unit_variance(freedom):
+    """No sample would show it. So the rarest words all count, and the others by strata."""
+    starts = 2 ** np.arange(17, 32)
+    strata = np.random.default_rng(0).integers(starts, 2 * starts, (20_000, len(starts)))
+    bits = np.append(np.arange(starts[0]), strata).astype(np.uint32)
+    words = np.append(np.ones(starts[0]), np.broadcast_to(starts / len(strata), strata.shape))
+    distributions.heavy_tailed(freedom, bits, drawn := np.empty(len(bits)))
+    assert drawn**2 @ words / 2**32 == pytest.approx(1, rel=0.02)
