@@ -1,9 +1,12 @@
 """Keyed draws: fair, independent, and the same however they are asked for."""
 
+import tomllib
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
+from packaging.requirements import Requirement
 from scipy import stats
 
 from graphlms.network.lanes import distributions, draws
@@ -97,3 +100,10 @@ def test_heavy_tails_have_unit_variance(freedom):
     words = np.append(np.ones(starts[0]), np.broadcast_to(starts / len(strata), strata.shape))
     distributions.heavy_tailed(freedom, bits, drawn := np.empty(len(bits)))
     assert drawn**2 @ words / 2**32 == pytest.approx(1, rel=0.02)
+
+
+def test_no_numpy_is_allowed_that_crashes_on_a_certain_chance():
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
+    (numpy,) = (r for r in map(Requirement, project["dependencies"]) if r.name == "numpy")
+    assert not list(numpy.specifier.filter(["2.2.0", "2.2.1"]))
+    assert draws.Dice(1, "loss", LINKS, 1).chance(range(32), 1).all()
