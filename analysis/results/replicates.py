@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from graphlms.agents.memory import Array
-from graphlms.analysis.results.statistics import decibels, interval, is_settled, powers
+from graphlms.analysis.results.statistics import decibels, interval_across, is_settled, powers
 from graphlms.analysis.results.summary import for_json, joint_digest
 
 SEEDS = ("seed", "graph.seed")
@@ -79,18 +79,10 @@ class Setting:
         return "msd_db" if "msd_db" in self.curves else "mse"
 
     def _mean_error(self, by_cell: Array) -> Array:
-        """The mean over the last axis, and its interval. Where both seeds vary, cells that share
-        one are not independent: each seed then gives an interval, and the wider ends count."""
+        """The mean over the last axis, and its interval."""
         is_db = self._error_key == "msd_db"
         errors = powers(by_cell) if is_db else by_cell
-        bounds = [
-            interval(
-                np.stack([errors[..., seeds == s].mean(axis=-1) for s in np.unique(seeds)], -1)
-            )
-            for seeds in self._seeds
-        ]
-        lows, highs = zip(*bounds, strict=True)
-        found = np.array([errors.mean(axis=-1), np.fmin.reduce(lows), np.fmax.reduce(highs)])
+        found = np.array([errors.mean(axis=-1), *interval_across(errors, self._seeds)])
         return decibels(found) if is_db else found
 
     def _mean_facts(self, algorithm: str) -> dict[str, Any]:

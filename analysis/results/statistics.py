@@ -1,7 +1,9 @@
 """What can be said of measured errors: how sure their mean is, and whether they still move."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 from graphlms.agents.memory import Array
 
@@ -49,6 +51,31 @@ def interval(errors: Array) -> tuple[Array, Array]:
     quantile, spread = stdtrit(count - 1, 0.975), deviation / np.sqrt(count)
     shift = np.minimum(skew * (2 * quantile**2 + 1) / (6 * np.sqrt(count)), MOST_SKEW_SHIFT)
     return mean * np.exp(-quantile * spread), mean * np.exp((quantile + shift) * spread)
+
+
+def interval_across(errors: Array, seeds: Sequence[Array]) -> tuple[Array, Array]:
+    """The `interval` for cells, on the last axis, that are grouped by one seed or crossed by two.
+    `seeds` holds each seed's value in each cell.
+
+    The means for the values of one seed do not show what the other seed adds to the variance of
+    the whole mean. So the two intervals' widths add in squares, less the width for the residuals,
+    which both contain. The result is never narrower than either.
+    """
+    groups = [np.unique(values, return_inverse=True)[1] for values in seeds]
+    means = [
+        np.stack([errors[..., group == value].mean(axis=-1) for value in np.unique(group)], -1)
+        for group in groups
+    ]
+    if len(seeds) == 1:
+        return interval(means[0])
+    mean, cells = errors.mean(axis=-1), errors.shape[-1]
+    explained = sum(own[..., group] for own, group in zip(means, groups, strict=True))
+    residuals = ratio(errors - explained, mean[..., None]) + 1
+    freedom = max(1, cells + 1 - sum(own.shape[-1] for own in means))
+    shared = ndtri(0.975) ** 2 * np.square(residuals).sum(axis=-1) / (freedom * cells)
+    squares = np.square(np.log(ratio(np.array([interval(own) for own in means]), mean)))
+    below, above = np.sqrt(np.maximum(np.fmax.reduce(squares), np.nansum(squares, 0) - shared))
+    return mean * np.exp(-below), mean * np.exp(above)
 
 
 def is_settled(curve: Array) -> bool | None:

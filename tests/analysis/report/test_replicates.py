@@ -1,13 +1,14 @@
 """A swept seed is averaged over, and an algorithm keeps its colour."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from pages import BASE, drawn, tables
 
 from graphlms.analysis.report.comparison import Comparison
 from graphlms.analysis.report.drawing import COLORS
 from graphlms.analysis.report.reports import page_of
-from graphlms.analysis.results.replicates import sweep_settings
+from graphlms.analysis.results.replicates import Setting, sweep_settings
 from graphlms.analysis.results.statistics import decibels, interval, powers
 from graphlms.terminal import print_result
 
@@ -54,11 +55,24 @@ def test_cells_that_share_a_graph_count_as_one(inline):
     result = inline.run(BASE, iterations=20, sweep={"graph.seed": [1, 2, 3], "seed": [1, 2, 3, 4]})
     errors = powers(result.sweep.msd_db.to_numpy()[::2]).reshape(3, 4)
     highs = [interval(errors.mean(axis=axis))[1] for axis in (0, 1)]
-    assert result.means.high[0] == pytest.approx(decibels(max(highs)))
+    assert result.means.high[0] >= decibels(max(highs)) - 1e-9
     assert [row["Algorithm"] for row in tables(page_of(result), "Result")[0]] == [
         "proposed",
         "alone",
     ]
+
+
+@pytest.mark.parametrize("deviations", [(0.2, 0.2), (0.2, 0), (0, 0.2), (0, 0)])
+def test_intervals_over_two_seeds_cover_the_true_mean(deviations):
+    """Each of the 3,000 rows is a sweep of 20 by 20 cells, whose errors have the mean 1."""
+    random = np.random.default_rng(0)
+    errors = np.ones((3000, 20, 20))
+    for deviation, shape in zip((*deviations, 0.1), ((20, 1), (1, 20), (20, 20)), strict=True):
+        errors *= random.lognormal(-(deviation**2) / 2, deviation, (len(errors), *shape))
+    cells = {n: {"values": {"seed": n // 20, "graph.seed": n % 20}} for n in range(400)}
+    columns = {"cell": np.arange(400).repeat(len(errors)), "mse": errors.reshape(-1, 400).T.ravel()}
+    curve = Setting({}, cells, pd.DataFrame(columns | {"algorithm": 0})).curve(0)
+    assert 0.935 < ((curve.low <= 1) & (curve.high >= 1)).mean() < 0.99
 
 
 def test_there_is_no_mean_if_one_seed_diverged(replicated):
