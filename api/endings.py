@@ -64,6 +64,9 @@ class _Outlet(io.FileIO):
             return super().write(data)
         except BrokenPipeError:
             return len(data)
+        except OSError as error:
+            error.filename = "the command's output"  # so that it is not blamed on --out
+            raise
 
 
 def _outliving_its_reader(stream: Any) -> Any:

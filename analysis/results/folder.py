@@ -1,5 +1,6 @@
 """A results folder appears whole or not at all, and never takes the place of anything."""
 
+import errno
 import fcntl
 import os
 import re
@@ -9,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Self
 
-from graphlms.network.errors import InputError
+from graphlms.network.errors import InputError, RunError
 from graphlms.network.runtime.disk import sync
 
 SO_FAR = "partial-results"
@@ -17,6 +18,7 @@ SO_FAR = "partial-results"
 _MARK = "fingerprint"
 _MEASURED = "measured"
 _INSIDE = "run.partial"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Workspace:
@@ -42,10 +44,13 @@ class Workspace:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *failure: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if self.path.exists() and not self.can_resume:
             shutil.rmtree(self.path)
         os.close(self._lock)
+        # A failed write names no file, and all that a run writes goes here.
+        if isinstance(error, OSError) and error.errno in _NO_ROOM and not error.filename:
+            raise RunError(f"{self.out}: cannot write there: {os.strerror(error.errno)}") from error
 
     @property
     def can_resume(self) -> bool:
