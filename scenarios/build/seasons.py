@@ -11,7 +11,11 @@ from graphlms.agents.memory import Array
 DAY = 86_400.0
 CALENDAR = (DAY, 7 * DAY, 365.2425 * DAY)
 MOST_SEASONS = 2
-MOST_OVERTONES = 24
+MOST_TONES = 64
+TONE_COST = 0.3
+"""Each tone casts a vote from −1 to 1, and counts against its season below this."""
+LEAST_EVIDENCE = 3.0
+"""In votes, for a season to be taken as sharp."""
 FEWEST_ROWS = 24
 FEWEST_CYCLES = 2.5
 """In the training rows, for a period that the calendar does not suggest."""
@@ -20,6 +24,8 @@ SHORTEST = 2.9
 FALSE_ALARMS = 0.01
 LEAST_PEAK = 4.0
 """Times the spectrum around it. A lower one would gain less than its entries cost."""
+LEAST_DRIFT = 2.0
+"""In rows. Two periods that drift apart by less over the training rows cannot be told apart."""
 PADDING = 8
 MOST_CELLS = 1_000_000
 """Of more than these, only some of the nodes are looked at."""
@@ -62,20 +68,44 @@ class _Spectrum:
         at = int((heights * is_peak * (self.cycles >= FEWEST_CYCLES)).argmax())
         if not at or heights[at] <= self.for_any:
             return None
-        before, top, after = heights[at - 1 : at + 2]
-        summit = at + (after - before) / (2 * (2 * top - before - after) or 1)  # of a parabola
-        period = self.size / summit
-        doubt = min(0.2, 0.5 / np.sqrt(top)) * period * period / self.rows
-        overtone = max(n for n in range(1, MOST_OVERTONES + 1) if self._is_overtone(period, n))
-        return period * overtone, doubt * overtone
+        most = min(MOST_TONES, int(self.cycles[at] / FEWEST_CYCLES))
+        combs = (self._comb(self.cycles[at], number) for number in range(1, most + 1))
+        _, fundamentals, tones = max(combs, key=lambda comb: comb[0])
+        # All tones are fitted together, since a high one tells the period best.
+        height_at = scipy.interpolate.CubicSpline(self.cycles, self.heights)
+        cycles = fundamentals[height_at(fundamentals[:, None] * tones).sum(axis=1).argmax()]
+        sharpness = height_at(cycles * tones).clip(1) @ tones**2
+        period = float(self.rows / cycles)
+        drift = min(0.2, 0.5 / np.sqrt(sharpness)) * period
+        return period, max(drift, LEAST_DRIFT) / cycles
+
+    def _comb(self, peak: float, number: int) -> tuple[float, Array, Array]:
+        """The evidence that a peak is this tone of a season, the cycles that the season may then
+        have, and its tones.
+
+        A sharp season has many, and any of them may be the highest. If it has few cycles, they
+        crowd and lift the background. So each is held against the gaps on its two sides.
+        """
+        tones = np.arange(1, max(number, min(MOST_TONES, int(self.cycles[-1] * number / peak))) + 1)
+        fundamentals = (peak + np.linspace(-0.3, 0.3, 301)) / number
+        below, on, above = (
+            np.log1p(np.interp(fundamentals[:, None] * (tones + shift), self.cycles, self.heights))
+            for shift in (-0.5, 0, 0.5)
+        )
+        votes = np.tanh(on - (below + above) / 2) - TONE_COST
+        evidence = votes.cumsum(axis=1)[:, number - 1 :].max(axis=0)
+        if evidence.max() > LEAST_EVIDENCE:
+            return evidence.max(), fundamentals, tones[: number + evidence.argmax()]
+        # A smooth season has too few tones for that. If several fit, the longest explains them all.
+        is_smooth = self._is_overtone(self.rows / peak, number)
+        return -1 / number if is_smooth else -np.inf, fundamentals, tones[:number]
 
     def _is_overtone(self, period: float, number: int) -> bool:
         """Whether most of the lower tones are there that only `number` times the period has."""
         tones = [
             self.bears_out(period * number / n) for n in range(1, number) if gcd(n, number) == 1
         ]
-        fits = period * number * FEWEST_CYCLES <= self.rows
-        return number == 1 or (fits and sum(tones) > len(tones) / 2)
+        return number == 1 or sum(tones) > len(tones) / 2
 
     def remove(self, season: float) -> None:
         """With its overtones, and their side lobes, which fall off as 1 / (π × distance)²."""

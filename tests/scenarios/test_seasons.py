@@ -12,9 +12,9 @@ from graphlms.scenarios.build.writing import scenario_files
 ROWS = np.arange(400)[:, None]
 
 
-def wandering(seed=0, memory=0.7, nodes=5):
-    readings = np.random.default_rng(seed).normal(size=(400, nodes))
-    for row in range(1, 400):
+def wandering(seed=0, memory=0.7, nodes=5, rows=400):
+    readings = np.random.default_rng(seed).normal(size=(rows, nodes))
+    for row in range(1, rows):
         readings[row] += memory * readings[row - 1]
     return readings
 
@@ -46,6 +46,15 @@ def test_noise_seldom_has_a_season(memory, nodes):
 )
 def test_periods_are_found_in_the_rows(signal, expected):
     assert list(find_seasons(wandering() + signal, None)) == expected
+
+
+@pytest.mark.parametrize("rows", [800, 900, 1100])
+@pytest.mark.parametrize("width", [3, 6, 12])
+@pytest.mark.parametrize("evening", [0, 0.7])
+def test_a_sharp_season_is_found_to_the_row_from_a_few_cycles(rows, width, evening):
+    clock = np.arange(rows)[:, None] % 288
+    rush = sum(h * np.exp(-(((clock - at) / width) ** 2)) for at, h in ((96, 1), (207, evening)))
+    assert find_seasons(wandering(rows=rows) + 30 * rush, None) == (288,)
 
 
 def test_gaps_spikes_and_flat_nodes_hide_no_season():
