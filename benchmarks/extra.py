@@ -7,6 +7,7 @@ import tracemalloc
 
 import networkx as nx
 import numpy as np
+from fairness import printed
 
 import graphlms
 
@@ -48,10 +49,12 @@ def timed(function, *arguments, repeats=3):
 
 def beside_tvopt(emulator):
     seconds, estimates = timed(ours, emulator, *samples(10), ITERATIONS)
-    print(f"graphlms: {ITERATIONS / seconds:,.0f} iterations a second")
+    speed = printed(ITERATIONS / seconds)
+    print(f"graphlms: {speed:,g} iterations a second")
     if importlib.util.find_spec("tvopt"):
         slower, theirs = timed(tvopt, *samples(10), ITERATIONS)
-        print(f"tvopt: {ITERATIONS / slower:,.0f}, a ratio of {slower / seconds:.1f}")
+        its_speed = printed(ITERATIONS / slower)
+        print(f"tvopt: {its_speed:,g}, a ratio of {speed / its_speed:.1f}")
         print(f"the estimates differ by {abs(estimates - theirs).max():.0e}")
 
 

@@ -9,6 +9,7 @@ import time
 from statistics import geometric_mean, median
 
 import plain
+from fairness import printed, wait_until_alone
 
 import graphlms
 
@@ -24,22 +25,26 @@ CASES = [
 ]
 
 
-def compare(emulator, graph, runs, turns, clock):
-    """Median seconds of the script and of graphlms, the median of their ratio, and both MSDs."""
+def compare(actors, graph, runs, turns):
+    """Prints the median seconds of the script and of graphlms, their ratio, and both MSDs."""
     scenario = plain.paper_with_one_algorithm(graph=graph, runs=runs)
     problem, iterations = plain.Problem.of(scenario), scenario.settings.iterations
-    emulator.run(scenario, iterations=10)
+    clock = time.perf_counter if actors else time.process_time
     theirs, ours = [], []
     for _ in range(turns):
+        wait_until_alone()
         began = clock()
         their_msd = plain.steady_db(plain.whole_network(problem, iterations))
-        between = clock()
-        our_msd = emulator.run(scenario).algorithms.msd_db.iloc[0]
-        theirs.append(between - began)
-        ours.append(clock() - between)
-    speed = median(their / our for their, our in zip(theirs, ours, strict=True))
+        theirs.append(clock() - began)
+        with graphlms.Emulator(inline=not actors, actors=actors) as emulator:
+            emulator.run(scenario, iterations=10)
+            began = clock()
+            our_msd = emulator.run(scenario).algorithms.msd_db.iloc[0]
+            ours.append(clock() - began)
+    theirs, ours = printed(median(theirs)), printed(median(ours))
+    speed = theirs / ours
     print(
-        f"{graph['kind']:>16} {graph['nodes']:5} {runs:5}{median(theirs):9.2f}{median(ours):9.2f}"
+        f"{graph['kind']:>16} {graph['nodes']:5} {runs:5}{theirs:9g}{ours:9g}"
         f"{speed:7.2f}x{their_msd:9.1f}{our_msd:7.1f} dB"
     )
     return speed
@@ -50,8 +55,6 @@ if __name__ == "__main__":
     parser.add_argument("--turns", type=int, default=5)
     parser.add_argument("--actors", type=int, help="so many warm actors instead, by the clock")
     arguments = parser.parse_args()
-    clock = time.perf_counter if arguments.actors else time.process_time
     print(f"{'graph':>16} nodes  runs   script graphlms   speed   MSD of both")
-    with graphlms.Emulator(inline=not arguments.actors, actors=arguments.actors) as emulator:
-        speeds = [compare(emulator, *case, arguments.turns, clock) for case in CASES]
+    speeds = [compare(arguments.actors, *case, arguments.turns) for case in CASES]
     print(f"geometric mean: {geometric_mean(speeds):.2f}x")

@@ -21,23 +21,31 @@ import numpy as np
 from one_node import OneNode
 
 PATIENCE = 300
+TRANSPORTS = ("ipc", "tcp")
+"""ZeroMQ's. graphlms uses Unix sockets on one machine, as `ipc` does."""
 
 
-def zeromq(nodes, iterations):
+def zeromq(nodes, iterations, transport):
     """decentralizepy's design: a ROUTER per node, a DEALER per neighbour, and pickled dicts."""
-    return _in_processes(_routing_node, nodes, iterations)
+    return _in_processes(_routing_node, nodes, iterations, transport)
 
 
-def lean_zeromq(nodes, iterations):
+def lean_zeromq(nodes, iterations, transport):
     """The leanest design found: a PULL per node, a PUSH per neighbour, and bare numbers."""
-    return _in_processes(_pushing_node, nodes, iterations)
+    return _in_processes(_pushing_node, nodes, iterations, transport)
 
 
-def _in_processes(loop, nodes, iterations):
+def _in_processes(loop, nodes, iterations, transport):
+    with tempfile.TemporaryDirectory() as folder:
+        return _timed(loop, nodes, iterations, folder if transport == "ipc" else None)
+
+
+def _timed(loop, nodes, iterations, folder):
+    """The `folder` holds the Unix sockets. Without one, the nodes talk over TCP."""
     context = multiprocessing.get_context("spawn")
     ports, results = context.Array("i", len(nodes)), context.Queue()
     barrier = context.Barrier(len(nodes) + 1, timeout=PATIENCE)
-    shared = (iterations, ports, barrier, results)
+    shared = (iterations, folder, ports, barrier, results)
     processes = [
         context.Process(target=_serve, args=(loop, node, *shared), daemon=True) for node in nodes
     ]
@@ -54,7 +62,7 @@ def _in_processes(loop, nodes, iterations):
     return seconds, np.mean(curves, axis=0)
 
 
-def _serve(loop, settings, iterations, ports, barrier, results):
+def _serve(loop, settings, iterations, folder, ports, barrier, results):
     import zmq
 
     node, context = OneNode(**settings), zmq.Context()
@@ -62,11 +70,16 @@ def _serve(loop, settings, iterations, ports, barrier, results):
     context.setsockopt(zmq.IDENTITY, b"%d" % node.number)
     kinds = (zmq.ROUTER, zmq.DEALER) if loop is _routing_node else (zmq.PULL, zmq.PUSH)
     inlet = context.socket(kinds[0])
-    ports[node.number] = inlet.bind_to_random_port("tcp://127.0.0.1")
+    if folder:
+        inlet.bind(f"ipc://{folder}/{node.number}")
+    else:
+        ports[node.number] = inlet.bind_to_random_port("tcp://127.0.0.1")
     barrier.wait()
     outlets = [context.socket(kinds[1]) for _ in node.neighbors]
     for outlet, neighbor in zip(outlets, node.neighbors, strict=True):
-        outlet.connect(f"tcp://127.0.0.1:{ports[neighbor]}")
+        outlet.connect(
+            f"ipc://{folder}/{neighbor}" if folder else f"tcp://127.0.0.1:{ports[neighbor]}"
+        )
     barrier.wait()
     loop(node, iterations, inlet, outlets)
     results.put(node.curve)

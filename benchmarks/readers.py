@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from fairness import printed
 
 from graphlms.scenarios.build.recordings import read_recording
 from graphlms.scenarios.readers.settings import TableSettings
@@ -28,13 +29,15 @@ def compare(path: Path, table: pd.DataFrame, text: str, sep: str, decimal: str) 
         (
             seconds(lambda: read_recording(path, TableSettings())),
             seconds(lambda: pd.read_csv(path, sep=sep, decimal=decimal)),
+            seconds(lambda: pd.read_csv(path, sep=sep, decimal=decimal, engine="pyarrow")),
         )
         for _ in range(REPEATS)
     ]
-    ours, theirs = np.min(timings, axis=0)
+    ours, theirs, fastest = map(printed, np.min(timings, axis=0))
     print(
         f"separator {sep!r}, decimal mark {decimal!r}, {path.stat().st_size / 1e6:.0f} MB: "
-        f"{ours:.2f} s against {theirs:.2f} s, {ours / theirs:.2f}x"
+        f"{ours:g} s against {theirs:g} s, {ours / theirs:.2f}x; "
+        f"against {fastest:g} s with pandas's pyarrow engine, {ours / fastest:.2f}x"
     )
     return float(ours / theirs)
 

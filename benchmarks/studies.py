@@ -11,6 +11,7 @@ import time
 from contextlib import ExitStack
 from unittest.mock import patch
 
+from fairness import printed, wait_until_alone
 from rich.console import Console
 
 import graphlms
@@ -37,15 +38,20 @@ def timed(emulator, scenario, **arguments):
 def cells(iterations, turns):
     sweep = {"algorithm.*.step": STEPS, "seed": list(range(10))}
     scenario = graphlms.Scenario("quickstart", iterations=iterations, sweep=sweep)
-    with graphlms.Emulator(inline=True) as inline, graphlms.Emulator(actors=2) as actors:
-        for emulator in (inline, actors):
+
+    def warm(**placement):
+        wait_until_alone()
+        with graphlms.Emulator(**placement) as emulator:
             emulator.run(scenario, iterations=10, sweep={"seed": [1, 2]})
-        for _ in range(turns):
-            (alone, first), (together, second) = (timed(e, scenario) for e in (inline, actors))
-            print(
-                f"40 cells: {alone:.1f} s inline, {together:.1f} s on two actors: "
-                f"{alone / together:.2f}x. Same digests: {first.digest == second.digest}"
-            )
+            seconds, result = timed(emulator, scenario)
+        return printed(seconds), result.digest
+
+    for _ in range(turns):
+        (alone, first), (together, second) = warm(inline=True), warm(actors=2)
+        print(
+            f"40 cells: {alone:g} s inline, {together:g} s on two actors: "
+            f"{alone / together:.2f}x. Same digests: {first == second}"
+        )
 
 
 def seconds_of(scenario, changes, extras):
