@@ -8,6 +8,7 @@
 import argparse
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -95,6 +96,19 @@ def liars() -> None:
         show(f"liars: {name}", honest_msd(attack) - truthful)
 
 
+def offsets() -> None:
+    """Six liars add a constant to the last entry, in the paper's own graph."""
+    kind = f"{Path(__file__).with_name('small_lie.py')}:LastEntry"
+    algorithms = [{"trust": trust} for trust in ("auto", "oracle", "nobody")]
+    for size in (0, 0.003, 0.01, 0.04, 0.16, 1):
+        fault = [{"kind": kind, "nodes": [3, 14, 25, 31, 44, 56], "size": size}]
+        quiet = {"fault_impact": False}
+        result = graphlms.run(
+            "paper", inline=True, runs=RUNS, algorithm=algorithms, fault=fault, report=quiet
+        )
+        print(f"offsets: {size:5}", result.algorithms["msd_db"].round(1).to_dict(), flush=True)
+
+
 def move() -> None:
     """The node of the second cluster with most links to the third joins that."""
     start = 1000
@@ -148,7 +162,7 @@ def cost() -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     **{name: partial(against_oracle, name) for name in SETTINGS},
-    **{part.__name__: part for part in (liars, move, rules, patience, theory, cost)},
+    **{part.__name__: part for part in (liars, offsets, move, rules, patience, theory, cost)},
 }
 
 if __name__ == "__main__":

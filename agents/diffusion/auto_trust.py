@@ -33,7 +33,7 @@ class Auto(Trust):
     never combines. At each review the nodes exchange w and its deviations, for a chi-square test.
     Each ψ_ℓ must then lie about as near to w_k as the twin would. A small lie would pass that, and
     add up over the rounds. So a ψ_ℓ that stands apart from the node's own estimate must not lead
-    away from w_k.
+    away from w_k. That bounds the harm, but a lie within the uncertainty of w_k still gets through.
     """
 
     def setup(

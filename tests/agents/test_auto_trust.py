@@ -1,5 +1,7 @@
 """`auto` against the oracle, liars and change, and the defaults for recordings."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -125,13 +127,22 @@ def test_a_liar_from_the_start_does_not_lock_in(cliques):
     assert lied_to["dishonest_links"] == 0
 
 
-def test_a_small_lie_does_not_add_up(cliques):
+def test_a_small_lie_in_every_entry_does_not_add_up(cliques):
     fault = {"kind": "byzantine", "nodes": [LIAR, 7]}
     lied_to, shunned = (
         cliques(fault=[fault | attack], iterations=1200, runs=8).algorithms.msd_db["auto"]
         for attack in ({"attack": "drift"}, {"attack": "constant", "size": 9})
     )
     assert lied_to - shunned < 2
+
+
+def test_a_small_lie_in_a_weak_entry_costs_what_cooperation_gains(inline):
+    """The limit that the manual states."""
+    plugin = Path(__file__).parents[2] / "benchmarks" / "small_lie.py"
+    fault = {"kind": f"{plugin}:LastEntry", "nodes": [3, 14, 25, 31, 44, 56], "size": 0.04}
+    quiet = {"fault_impact": False}
+    result = inline.run("paper", runs=1, algorithm=[{}], fault=[fault], report=quiet)
+    assert result.algorithms.msd_db["auto"] == pytest.approx(-11.2, abs=2)
 
 
 def test_links_hold_while_filters_drift(cliques):
