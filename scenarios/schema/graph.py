@@ -95,7 +95,8 @@ class GraphSettings(TimedSettings):
     pause: NonNegative | tuple[NonNegative, NonNegative] | None = None
     """Seconds at each waypoint, or [least, most] (waypoints: 0)."""
     horizon: Positive | None = None
-    """The seconds for which nodes move. Default: [as long as the run can take](networks.md#moving-nodes)."""
+    """The seconds for which nodes move. Default: as long as the run can take. See
+    [moving nodes](networks.md#moving-nodes)."""
     repeat: bool | None = None
     """True starts `trace` or `movements` again when it ends."""
 
