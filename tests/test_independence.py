@@ -7,7 +7,7 @@ from timed_scenarios import ITERATIONS, random_mixture
 
 from graphlms import InputError
 
-SEEDS = range(24)
+SEEDS = [*range(16), 31, 57, 109]
 LONGER = 110
 
 

@@ -89,7 +89,7 @@ class WaitingClock(Clock):
         if self.timing.has_fixed_rounds:
             ends = self.timing.exchange_ends
             end = np.full(len(end), iteration * ends[-1] + ends[exchange])
-            sent = np.minimum(sent, end)
+            ready, sent = np.minimum(ready, end), np.minimum(sent, end)
             np.minimum(last_bit, end, out=last_bit)  # or its rounding would add up
         elif self.timing.timeout < np.inf:
             deadline = ready + self.timing.timeout

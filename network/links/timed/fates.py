@@ -49,6 +49,10 @@ class TimedFates(Fates):
         self._dice: dict[str, Dice] = {}
         self._looked_up: tuple[Conditions, Array] | None = None
 
+    @property
+    def is_certain(self) -> bool:
+        return super().is_certain and not self.may_vanish
+
     def decide(self, span: range, conditions: Conditions) -> None:
         self.conditions = conditions
         self._draw_delays(span)

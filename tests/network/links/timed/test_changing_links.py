@@ -63,6 +63,18 @@ def test_exact_programs_reach_the_mean(inline, on_contacts, program):
     assert result.algorithms.msd_db.item() < -100
 
 
+def test_a_link_that_was_absent_before_costs_no_resend(inline, tmp_path):
+    """A try and its acknowledgement take 10 ms."""
+    (tmp_path / "met.txt").write_text("\n".join(f"{t} a b" for t in (1, *range(40, 60))))
+    result = inline.run(
+        iterations=64,
+        graph={"trace": str(tmp_path / "met.txt")},
+        data={"problem": "average"},
+        links={"rate": 8000, "retries": 2, "ack_bytes": 2},
+    )
+    assert result.nodes.sending_s.tolist() == pytest.approx([21 * 0.010] * 2)
+
+
 def test_walkers_do_not_follow_a_slower_algorithm(inline):
     walkers = {"graph": {"kind": "waypoints"}, "data": {"problem": "average"}, "iterations": 40}
     slower = {"program": "consensus", "name": "slow", "clock": {"period": 30.0}}
