@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet -c constraints.txt
 EDITABLE := --no-build-isolation --config-settings editable_mode=strict -e
 # A strict editable install links file by file, so it is redone when a folder gains or loses one.
-FOLDERS := $(shell find agents analysis api learning network scenarios -type d ! -name __pycache__)
+FOLDERS := $(shell find agents analysis api learning network problems readers scenarios -type d ! -name __pycache__)
 
 .PHONY: install run test test-quick test-cluster lint bench docs
 

@@ -1,15 +1,15 @@
 """The built-in programs, by the names that scenarios use."""
 
 from graphlms.agents.algorithm import Algorithm
-from graphlms.agents.diffusion.mixer import Mixer
-from graphlms.agents.diffusion.program import Diffusion
 from graphlms.agents.memory import Array
+from graphlms.agents.mixing.mixer import Mixer
 from graphlms.agents.node import Node
 from graphlms.agents.plugins import Plugins
 from graphlms.agents.program import Program
 from graphlms.agents.programs.admm import Admm
 from graphlms.agents.programs.choco import Choco
 from graphlms.agents.programs.consensus import Consensus
+from graphlms.agents.programs.diffusion import Diffusion
 from graphlms.agents.programs.exact_diffusion import ExactDiffusion
 from graphlms.agents.programs.extra import Extra
 from graphlms.agents.programs.gradient_tracking import GradientTracking

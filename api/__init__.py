@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from graphlms.emulator import Emulator, run
     from graphlms.learning import GRASCale
     from graphlms.network.errors import InputError, RunError
-    from graphlms.result import Result, load
     from graphlms.scenarios.schema.scenario import Scenario
+    from graphlms.study.result import Result, load
 
 __version__ = "0.1.0"
 __all__ = ["Emulator", "GRASCale", "InputError", "Result", "RunError", "Scenario", "load", "run"]
@@ -18,10 +18,10 @@ _HOMES = {
     "Emulator": "emulator",
     "GRASCale": "learning",
     "InputError": "network.errors",
-    "Result": "result",
+    "Result": "study.result",
     "RunError": "network.errors",
     "Scenario": "scenarios.schema.scenario",
-    "load": "result",
+    "load": "study.result",
     "run": "emulator",
 }
 

@@ -1,3 +1,3 @@
-from graphlms.cli import main
+from graphlms.cli.main import main
 
 main()

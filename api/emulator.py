@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from graphlms.analysis.results.folder import Workspace
-from graphlms.extending import Origin, move_state
 from graphlms.network.errors import InputError
 from graphlms.network.runtime.progress import Progress
-from graphlms.result import Result, load
-from graphlms.runner import Runner
 from graphlms.scenarios.schema.scenario import Scenario, Source
-from graphlms.study import Study
-from graphlms.survey import Survey, survey_of
+from graphlms.study.extending import Origin, move_state
+from graphlms.study.preflight import Survey, survey_of
+from graphlms.study.result import Result, load
+from graphlms.study.runner import Runner
+from graphlms.study.study import Study
 
 Folder = str | os.PathLike[str]
 

@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 import graphlms
-from graphlms.agents.diffusion.trust import dominant_entries
+from graphlms.agents.mixing.trust import dominant_entries
 from graphlms.network.graphs.shifts import shift_matrix
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 
 def paper_with_one_algorithm(**tables):

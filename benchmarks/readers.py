@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from fairness import printed
 
-from graphlms.scenarios.build.recordings import read_recording
-from graphlms.scenarios.readers.settings import TableSettings
+from graphlms.readers.recordings.recording import read_recording
+from graphlms.readers.settings import TableSettings
 
 ROWS, COLUMNS, REPEATS = 100_000, 200, 7
 TARGET = 2.0

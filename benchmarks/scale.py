@@ -17,7 +17,7 @@ import psutil
 import graphlms
 from graphlms.network.runtime.placement import place
 from graphlms.network.runtime.progress import Progress
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 
 def family_memory(process):

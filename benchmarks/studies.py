@@ -15,8 +15,8 @@ from fairness import printed, wait_until_alone
 from rich.console import Console
 
 import graphlms
-from graphlms import terminal
-from graphlms.watch import Curves, Watch
+from graphlms.cli import terminal
+from graphlms.study.watch import Curves, Watch
 
 STEPS = [0.005, 0.01, 0.02, 0.04]
 SWITCHES = {"moments": "report.moments", "kept state": "runtime.keep_megabytes"}

@@ -15,7 +15,7 @@ from graphlms.network.faults.base import Fault, LinkFault
 from graphlms.network.graphs.settings import LatencyFile, PathLoss
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.runtime.settings import Runtime
-from graphlms.scenarios.schema.graph import GraphSettings
+from graphlms.readers.graphs.settings import GraphSettings
 from graphlms.scenarios.schema.stop import StopSettings
 from graphlms.scenarios.schema.tables import (
     DataSettings,

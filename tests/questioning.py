@@ -11,8 +11,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from graphlms import InputError
-from graphlms.scenarios.build.graphs import build_graph
-from graphlms.scenarios.build.recordings import read_recording
+from graphlms.readers.graphs.sources import build_graph
+from graphlms.readers.recordings.recording import read_recording
 
 RANDOM = np.random.default_rng(0)
 ROWS = 48

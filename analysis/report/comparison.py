@@ -14,7 +14,7 @@ from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.sweeps import flat_facts
 from graphlms.analysis.results.units import amount
 from graphlms.network.errors import InputError
-from graphlms.scenarios.readers.labels import counted
+from graphlms.readers.labels import counted
 
 _TEXT = ("Folder", "Algorithm")
 

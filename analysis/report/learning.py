@@ -15,7 +15,7 @@ from graphlms.analysis.report.sheet import Sheet
 from graphlms.analysis.results.evidence import chosen, evidence_rows, verdict
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.units import amount, number, percent
-from graphlms.scenarios.readers.labels import counted
+from graphlms.readers.labels import counted
 
 MOST_GRAPHS = 9
 _MOST_STRETCHES = 600

@@ -22,7 +22,7 @@ from graphlms.analysis.results.units import (
     size,
     span,
 )
-from graphlms.scenarios.readers.labels import counted
+from graphlms.readers.labels import counted
 
 MOST_CURVES = 20
 ITERATION = {"wait": "round", "free": "slot"}

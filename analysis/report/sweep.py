@@ -9,7 +9,7 @@ from graphlms.analysis.report.page import Block, Page, Plot, Row, Table, sentenc
 from graphlms.analysis.report.plots_sweep import MOST_LINES, MOST_PANELS, Grid
 from graphlms.analysis.results.entries import Entry, entries_of, pareto_front, settings_in, spelled
 from graphlms.analysis.results.result import Result
-from graphlms.scenarios.readers.labels import counted
+from graphlms.readers.labels import counted
 
 _MOST_KEYS = 3
 

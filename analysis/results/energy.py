@@ -1,7 +1,7 @@
 """Where the radio model holds."""
 
 from graphlms.network.links.settings import LinkSettings
-from graphlms.scenarios.build.setup import Setup
+from graphlms.scenarios.setup import Setup
 
 LONGEST_HOP = 1000.0
 """Metres. The model's constants are those of sensor radios with a range of about 100 m."""

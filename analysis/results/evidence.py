@@ -3,7 +3,7 @@
 from typing import Any
 
 from graphlms.analysis.results.units import number
-from graphlms.scenarios.readers.labels import counted
+from graphlms.readers.labels import counted
 
 
 def evidence_rows(summary: dict[str, Any]) -> list[dict[str, str]]:

@@ -7,8 +7,8 @@ import numpy as np
 from graphlms.agents.memory import Array
 from graphlms.analysis.results.statistics import decibels, ratio
 from graphlms.analysis.results.track import Track
-from graphlms.network.problems.common import Common, stride
-from graphlms.scenarios.build.setup import Setup
+from graphlms.problems.shared_optimum import Common, stride
+from graphlms.scenarios.setup import Setup
 
 MEASURES = (
     *("cost_gap", "disagreement_db", "held_out_loss", "held_out_accuracy"),

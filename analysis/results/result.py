@@ -15,7 +15,7 @@ from pyarrow import csv
 from graphlms.agents.memory import Array
 from graphlms.analysis.results.summary import FORMAT
 from graphlms.network.errors import InputError
-from graphlms.scenarios.readers.labels import shield, unshield
+from graphlms.readers.labels import shield, unshield
 
 
 @dataclass(repr=False, eq=False)

@@ -15,9 +15,9 @@ from graphlms.analysis.results.target import default_target, descent, set_target
 from graphlms.analysis.results.track import Track
 from graphlms.network.engine.records import LINK_CLASSES
 from graphlms.network.faults.world import Drift, Jump
-from graphlms.network.problems.filters import Synthetic
-from graphlms.scenarios.build.setup import Setup
-from graphlms.scenarios.build.signals import learns_nothing
+from graphlms.problems.synthetic.filters import Synthetic
+from graphlms.scenarios.setup import Setup
+from graphlms.scenarios.signals import learns_nothing
 
 FORMAT = 1
 SCORES = (

@@ -16,7 +16,7 @@ from graphlms.analysis.results.seconds import TIME_FACTS, curve_columns
 from graphlms.analysis.results.statistics import decibels, ratio
 from graphlms.analysis.results.summary import BYTE_COUNTS, FORMAT, SCORES, for_json, joint_digest
 from graphlms.analysis.results.track import Track
-from graphlms.scenarios.build.setup import Setup
+from graphlms.scenarios.setup import Setup
 
 CURVE_POINTS = 100
 

@@ -9,7 +9,7 @@ from scipy.sparse import csgraph
 
 from graphlms.agents.memory import Array
 from graphlms.analysis.results import seconds
-from graphlms.analysis.results.inside import moment_arrays, traced_tables
+from graphlms.analysis.results.node_trace import moment_arrays, traced_tables
 from graphlms.analysis.results.optimality import progress
 from graphlms.analysis.results.statistics import decibels, interval, ratio
 from graphlms.analysis.results.summary import BYTE_COUNTS, MESSAGE_COUNTS
@@ -17,9 +17,9 @@ from graphlms.analysis.results.track import Track
 from graphlms.network.engine.records import LINK_CLASSES
 from graphlms.network.links.columns import Column
 from graphlms.network.links.trace import FATES
-from graphlms.network.problems.common import Common
-from graphlms.scenarios.build.setup import Setup
-from graphlms.scenarios.build.targets import link_ends, reverse_links
+from graphlms.problems.shared_optimum import Common
+from graphlms.readers.targets import link_ends, reverse_links
+from graphlms.scenarios.setup import Setup
 
 Columns = dict[str, Any]
 _TRAFFIC = (*MESSAGE_COUNTS, *BYTE_COUNTS, "received_bytes")

@@ -7,10 +7,10 @@ from graphlms.agents.memory import Array
 from graphlms.analysis.theory.moments import Diffusion, learning_curve
 from graphlms.analysis.theory.regressors import responses
 from graphlms.analysis.theory.stability import gains, gaussian_load
-from graphlms.network.problems.common import Common
-from graphlms.network.problems.filters import Synthetic
-from graphlms.network.problems.graph_filter import GraphFilter
-from graphlms.scenarios.build.setup import Setup
+from graphlms.problems.graph_filter.world import GraphFilter
+from graphlms.problems.shared_optimum import Common
+from graphlms.problems.synthetic.filters import Synthetic
+from graphlms.scenarios.setup import Setup
 
 MAX_WORK = 3 * 300**3
 """order × nodes³."""

@@ -6,9 +6,9 @@ import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.network.graphs.shifts import shift_matrix
-from graphlms.network.problems.graph_filter import GraphFilter
-from graphlms.network.problems.regression import Regression
-from graphlms.scenarios.build.setup import Setup
+from graphlms.problems.graph_filter.world import GraphFilter
+from graphlms.problems.regression.world import Regression
+from graphlms.scenarios.setup import Setup
 
 
 def responses(setup: Setup, innovations: Array) -> Iterator[Array]:

@@ -5,8 +5,8 @@ import numpy as np
 from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.memory import Array
 from graphlms.analysis.theory.stability import stable_step
-from graphlms.network.problems.filters import Synthetic
-from graphlms.scenarios.build.setup import Setup
+from graphlms.problems.synthetic.filters import Synthetic
+from graphlms.scenarios.setup import Setup
 
 BLOWN_UP = 10.0
 """So many times the error of knowing nothing."""

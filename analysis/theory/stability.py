@@ -4,15 +4,15 @@ import inspect
 
 import numpy as np
 
+from graphlms.agents.adaptation.lms import Newton
 from graphlms.agents.algorithm import Algorithm
-from graphlms.agents.diffusion.adapt import Newton
 from graphlms.agents.memory import Array
 from graphlms.analysis.theory.regressors import responses
 from graphlms.network.graphs.shifts import shift_matrix
-from graphlms.network.problems.filters import Synthetic
-from graphlms.network.problems.graph_filter import GraphFilter
-from graphlms.scenarios.build.setup import Setup
-from graphlms.scenarios.build.step_sizes import stable_load
+from graphlms.problems.graph_filter.world import GraphFilter
+from graphlms.problems.synthetic.filters import Synthetic
+from graphlms.scenarios.graph_facts import stable_load
+from graphlms.scenarios.setup import Setup
 
 LONGEST_SPELL = 12.0
 """With this, even an input that stands still must be five deviations out to overshoot."""

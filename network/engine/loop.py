@@ -16,7 +16,7 @@ from graphlms.network.lanes.batch import Batch
 from graphlms.network.lanes.draws import spans
 from graphlms.network.lanes.grouping import grouped
 from graphlms.network.lanes.snapshot import Snapshot
-from graphlms.network.links.board import Board
+from graphlms.network.links.message_buffer import Board
 from graphlms.network.problems.base import Problem
 
 _BUFFER = 512

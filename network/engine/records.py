@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from graphlms.agents.memory import Array
-from graphlms.network.engine.insides import NOTHING_INSIDE, Inside
 from graphlms.network.engine.moments import NO_MOMENTS, LinkMoments, NodeMoments
+from graphlms.network.engine.node_trace import NOTHING_INSIDE, Inside
 from graphlms.network.engine.times import (
     NO_LINK_TIMES,
     NO_NODE_TIMES,

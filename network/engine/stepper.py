@@ -8,16 +8,16 @@ from graphlms.agents.guard import StateAudit, is_users
 from graphlms.agents.memory import Array, Memory
 from graphlms.network.engine.downtime import Downtime
 from graphlms.network.engine.experiment import Experiment
-from graphlms.network.engine.insides import Insides
+from graphlms.network.engine.node_trace import Insides
 from graphlms.network.engine.records import Finals, Records
 from graphlms.network.engine.scores import Scores
 from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.faults.scope import Circumstances
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.lanes.snapshot import Snapshot
-from graphlms.network.links.board import Board, Strip
 from graphlms.network.links.columns import ALWAYS_KEPT, Column
 from graphlms.network.links.ledger import Ledger
+from graphlms.network.links.message_buffer import Board, Strip
 from graphlms.network.links.routes import Routes
 from graphlms.network.problems.base import Problem, Setting, World
 

@@ -8,15 +8,15 @@ from graphlms.network.engine.records import Finals, Records
 from graphlms.network.engine.stepper import Stepper
 from graphlms.network.engine.timekeeper import Timekeeper
 from graphlms.network.lanes.batch import Batch
-from graphlms.network.links.board import Board, Strip
 from graphlms.network.links.columns import Column
+from graphlms.network.links.message_buffer import Board, Strip
 from graphlms.network.links.routes import Routes
 from graphlms.network.links.timed.clocks import TIE, FreeClock, WaitingClock
 from graphlms.network.links.timed.departures import Departures
 from graphlms.network.links.timed.neighborhood import Neighborhood
 from graphlms.network.links.timed.pipeline import TimedPipeline, TimedRoutes
 from graphlms.network.links.timed.radio import Radio
-from graphlms.network.links.timed.roll_call import RollCall, needs_roll_call
+from graphlms.network.links.timed.status_exchange import RollCall, needs_roll_call
 from graphlms.network.problems.base import Problem
 
 

@@ -5,9 +5,9 @@ import numpy as np
 from graphlms.agents.memory import Array, Stateful
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.columns import COLUMNS, Column
+from graphlms.network.links.cost_model import Entries, Tariff
 from graphlms.network.links.message import Message
 from graphlms.network.links.settings import LinkSettings
-from graphlms.network.links.tariff import Entries, Tariff
 
 
 class Ledger(Stateful):

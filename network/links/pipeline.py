@@ -10,9 +10,9 @@ from graphlms.agents.messages.stream import Stream
 from graphlms.network.faults.base import Distorting, Forging, Garbling
 from graphlms.network.faults.plan import of
 from graphlms.network.links import stages
-from graphlms.network.links.board import Pigeonhole, Strip
 from graphlms.network.links.delay import DelayLine
 from graphlms.network.links.fates import ALWAYS, NEVER, Fates
+from graphlms.network.links.message_buffer import Pigeonhole, Strip
 from graphlms.network.links.stages import Stage
 
 Heard = tuple[Array, Array, bool]

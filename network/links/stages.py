@@ -7,8 +7,8 @@ from graphlms.agents.memory import Array
 from graphlms.agents.messages.screen import Screen
 from graphlms.agents.messages.stream import Stream
 from graphlms.network.faults.base import Distorting, Garbling
-from graphlms.network.links.board import Pigeonhole, Strip
 from graphlms.network.links.fates import Fates
+from graphlms.network.links.message_buffer import Pigeonhole, Strip
 
 Parcel = tuple[Array, Array]
 

@@ -3,6 +3,6 @@
 `Cost` is the base of a user's own problem: see docs/extending.md.
 """
 
-from graphlms.network.problems.own import Cost
+from graphlms.problems.user.world import Cost
 
 __all__ = ["Cost"]

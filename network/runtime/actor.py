@@ -3,8 +3,8 @@
 import sys
 
 from graphlms.network.runtime.checkpoint import Checkpoint
-from graphlms.network.runtime.errand import News, Underway
 from graphlms.network.runtime.host import Host
+from graphlms.network.runtime.task import News, Underway
 
 _UNNEEDED = ("pyarrow", "pydantic")
 

@@ -2,8 +2,8 @@
 
 from graphlms.network.engine.blame import NodeError
 from graphlms.network.errors import PeerError, RunError
-from graphlms.network.runtime.crew import CrewError
 from graphlms.network.runtime.job import Job
+from graphlms.network.runtime.worker_pool import CrewError
 
 
 def raise_unless_lost(

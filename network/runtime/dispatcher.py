@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from graphlms.network.errors import RunError
-from graphlms.network.runtime.crew import CrewError
-from graphlms.network.runtime.errand import News, packed
+from graphlms.network.runtime.checkpoint_policy import Pace
+from graphlms.network.runtime.deadline import GLANCE, Patience
 from graphlms.network.runtime.job import Job
-from graphlms.network.runtime.pace import Pace
-from graphlms.network.runtime.patience import GLANCE, Patience
 from graphlms.network.runtime.progress import Progress
-from graphlms.network.runtime.ray_crew import QUIET_SECONDS, RayCrew
+from graphlms.network.runtime.ray_pool import QUIET_SECONDS, RayCrew
 from graphlms.network.runtime.store import Store, is_kept
+from graphlms.network.runtime.task import News, packed
+from graphlms.network.runtime.worker_pool import CrewError
 
 _SECONDS_PER_CALL = 0.01
 """With many actors, each is asked for news less often."""

@@ -151,13 +151,13 @@ def keeping_sigterm() -> Iterator[None]:
 
 
 class _Janitor:
-    """The driver's end of network/runtime/janitor.py."""
+    """The driver's end of network/runtime/cleanup.py."""
 
     def __init__(self) -> None:
         fits = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PARENT
         self.folder = tempfile.mkdtemp(prefix="glms-", dir=None if fits else "/tmp")
         self._process = subprocess.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("janitor.py")), self.folder],
+            [sys.executable, "-P", str(Path(__file__).with_name("cleanup.py")), self.folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.loop import RoundLoop, Swap
-from graphlms.network.engine.pool import Pool
 from graphlms.network.engine.records import Finals, Records
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.snapshot import Snapshot
 from graphlms.network.problems.base import Problem
+from graphlms.network.runtime.centralized import Pool
 from graphlms.network.runtime.mesh import Address, Mesh
 
 

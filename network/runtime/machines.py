@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from graphlms.network.errors import RunError
-from graphlms.network.runtime.patience import GLANCE, Patience
+from graphlms.network.runtime.deadline import GLANCE, Patience
 from graphlms.network.runtime.progress import Progress
 
 KNOCK_SECONDS = 5

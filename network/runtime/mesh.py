@@ -15,7 +15,7 @@ from contextlib import suppress
 
 from graphlms.agents.memory import Array
 from graphlms.network.errors import PeerError
-from graphlms.network.runtime.patience import GLANCE, Patience
+from graphlms.network.runtime.deadline import GLANCE, Patience
 
 Address = tuple[str, int] | bytes
 """An IP address and a port, or the name of a Unix socket."""

@@ -21,14 +21,14 @@ from graphlms.network.errors import DivergenceError, RunError
 from graphlms.network.lanes.snapshot import Snapshot, restricted
 from graphlms.network.links.columns import COLUMNS, Column
 from graphlms.network.runtime.checkpoint import Checkpoint
-from graphlms.network.runtime.crew import Crew, CrewError
+from graphlms.network.runtime.checkpoint_policy import Pace
 from graphlms.network.runtime.diagnosis import raise_unless_lost
 from graphlms.network.runtime.host import Wiring
 from graphlms.network.runtime.job import Job, Outcome
-from graphlms.network.runtime.pace import Pace
 from graphlms.network.runtime.placement import place, without
 from graphlms.network.runtime.progress import Progress, Stretch
 from graphlms.network.runtime.store import KEPT, LATEST, START, Store
+from graphlms.network.runtime.worker_pool import Crew, CrewError
 
 
 class Supervisor:

@@ -4,10 +4,10 @@ from itertools import count
 from typing import Any
 
 from graphlms.agents.catalog import PROGRAMS
-from graphlms.agents.diffusion.rules import RULES
 from graphlms.agents.messages.codecs import Codec
 from graphlms.agents.program import Program
 from graphlms.agents.rule import Rule
+from graphlms.agents.rules import RULES
 from graphlms.network.errors import InputError
 from graphlms.network.faults import FAULTS, Fault
 from graphlms.network.problems import Cost

@@ -8,7 +8,7 @@ from annotated_types import Gt, Le, Lt, MinLen
 
 from graphlms.agents.plugins import is_plugin
 from graphlms.agents.settings import Count, Label, NonNegative, Positive, Settings
-from graphlms.scenarios.readers.settings import Column, FileSettings
+from graphlms.readers.settings import Column, FileSettings
 from graphlms.scenarios.schema.validation import nearest
 
 Values = Annotated[tuple[float, ...], MinLen(1)]

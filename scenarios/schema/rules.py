@@ -8,16 +8,16 @@ from typing import Any
 
 from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.catalog import PROGRAMS
-from graphlms.agents.diffusion.rules import BASES, RULES
 from graphlms.agents.messages.codecs import Codec
 from graphlms.agents.messages.formats import FLOAT_BITS
 from graphlms.agents.plugins import Plugins, is_plugin
 from graphlms.agents.program import Program
+from graphlms.agents.rules import BASES, RULES
 from graphlms.network.engine.blame import own_traceback
 from graphlms.network.errors import InputError
 from graphlms.network.faults import FAULTS, Fault
 from graphlms.network.problems import Cost
-from graphlms.scenarios.readers.text import read_text
+from graphlms.readers.text import read_text
 from graphlms.scenarios.schema.classes import is_captured
 from graphlms.scenarios.schema.tables import DataSettings
 from graphlms.scenarios.schema.validation import nearest, validated

@@ -10,8 +10,8 @@ from typing import Any
 
 from graphlms.network.errors import InputError
 from graphlms.network.links.settings import RADIOS
+from graphlms.readers.text import read_text
 from graphlms.scenarios.bundled import bundled
-from graphlms.scenarios.readers.text import read_text
 from graphlms.scenarios.schema.classes import is_captured, with_classes_named
 from graphlms.scenarios.schema.rules import RuleFinder, check_not_a_count, located
 from graphlms.scenarios.schema.tables import ScenarioSettings

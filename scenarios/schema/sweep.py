@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from graphlms.network.errors import InputError
-from graphlms.scenarios.readers.settings import TableSettings
+from graphlms.readers.settings import TableSettings
 from graphlms.scenarios.schema.scenario import Scenario
 
 MAX_CELLS = 10_000

@@ -12,10 +12,10 @@ from graphlms.agents.settings import Count, Label, NonNegative, Positive, Settin
 from graphlms.network.faults import Fault
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.runtime.settings import Runtime
-from graphlms.scenarios.schema.clusters import ClusterSpec
-from graphlms.scenarios.schema.graph import GraphSettings
+from graphlms.problems.recording.keys import RecordingSettings
+from graphlms.problems.synthetic.cluster_keys import ClusterSpec
+from graphlms.readers.graphs.settings import GraphSettings
 from graphlms.scenarios.schema.problem import ProblemSettings
-from graphlms.scenarios.schema.recording import RecordingSettings
 from graphlms.scenarios.schema.stop import StopSettings
 
 MAX_ORDER = 100_000

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from graphlms.agents.diffusion.auto_trust import chi_square_limit
+from graphlms.agents.mixing.auto_trust import chi_square_limit
 from graphlms.network.errors import InputError
 
 FILTERS = [[0.5, 0.4, 0.9], [0.9, 0.3, 0.7]]

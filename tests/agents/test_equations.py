@@ -7,18 +7,18 @@ from scipy import sparse
 
 import graphlms
 from graphlms.agents import Round
+from graphlms.agents.adaptation.lms import LMS, PreconditionedLMS
 from graphlms.agents.algorithm import Algorithm, Encoding
-from graphlms.agents.diffusion.adapt import LMS, PreconditionedLMS
-from graphlms.agents.diffusion.combine import Uniform
-from graphlms.agents.diffusion.shift import ShiftRegister
-from graphlms.agents.diffusion.trust import Distance, Principal, dominant_entries
 from graphlms.agents.memory import Memory
+from graphlms.agents.mixing.combine import Uniform
+from graphlms.agents.mixing.trust import Distance, Principal, dominant_entries
 from graphlms.agents.node import Node
 from graphlms.agents.plugins import Plugins
 from graphlms.agents.round import LinearRound
+from graphlms.agents.signals.shift import ShiftRegister
 from graphlms.network.graphs.shifts import preconditioner
 from graphlms.network.lanes import draws
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 # The path 0 — 1 — 2, seen from node 1.
 SHIFT = np.array([[0, 0.5, 0], [0.5, 0, 0.25], [0, 0.25, 0]])

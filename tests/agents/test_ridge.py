@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from graphlms.agents.diffusion.least_squares import solve
+from graphlms.agents.adaptation.least_squares import solve
 
 NODES = 8
 

@@ -6,14 +6,14 @@ import pytest
 
 import graphlms
 from graphlms.agents import Round
+from graphlms.agents.adaptation.least_squares import fit, inverse
+from graphlms.agents.adaptation.lms import RLS, Newton
 from graphlms.agents.algorithm import Algorithm
-from graphlms.agents.diffusion.adapt import RLS, Newton
-from graphlms.agents.diffusion.least_squares import fit, inverse
 from graphlms.agents.memory import Memory
 from graphlms.agents.node import Node
 from graphlms.network.errors import InputError
 from graphlms.network.lanes import draws
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 NODES, ORDER, ITERATIONS, STEP = 10, 3, 60, 0.05
 SCENARIO = {

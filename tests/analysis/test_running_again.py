@@ -64,7 +64,7 @@ def test_it_runs_again(case, inline, tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_text("source,target\na,b\nb,c\n")
     (tmp_path / "b.csv").write_text("source,target\na,b\nb,c\nc,a\n")
     (tmp_path / "mine.py").write_text(
-        "from graphlms.agents.diffusion.trust import Distance\nclass Mine(Distance): pass"
+        "from graphlms.agents.mixing.trust import Distance\nclass Mine(Distance): pass"
     )
     np.save("w.npy", nx.to_numpy_array(network()))
     first = inline.run({"iterations": 20, "graph": {"nodes": 6}} | CASES[case])

@@ -8,8 +8,8 @@ import pytest
 from graphlms import RunError
 from graphlms.analysis.results.impact import impact
 from graphlms.analysis.results.statistics import interval, is_settled
+from graphlms.cli.terminal import print_result
 from graphlms.network.faults.links import Loss
-from graphlms.terminal import print_result
 
 TWELVE = {"graph": {"nodes": 12}, "iterations": 300, "report": {"fault_impact": False}}
 TIME = np.arange(2000)
@@ -94,7 +94,7 @@ def test_a_sweep_has_one_target(inline, small):
 def test_an_unstable_step_is_divergence(inline, changes, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(
-        "from graphlms.agents.diffusion import adapt\nclass Mine(adapt.PreconditionedLMS): pass"
+        "from graphlms.agents.adaptation import lms as adapt\nclass Mine(adapt.PreconditionedLMS): pass"
     )
     with pytest.raises(RunError, match=r"diverged at node .* Its step is 0\.4"):
         inline.run(TWELVE, algorithm=[{"step": 0.4}], set=changes)

@@ -37,7 +37,7 @@ def test_a_cell_frees_its_memory_without_the_garbage_collector(small, trust, tmp
 
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(
-        "from graphlms.agents.diffusion.trust import Distance\nclass Mine(Distance): pass"
+        "from graphlms.agents.mixing.trust import Distance\nclass Mine(Distance): pass"
     )
     held = []
     faults = [

@@ -8,7 +8,7 @@ from graphlms.analysis.theory import moments, stability
 from graphlms.analysis.theory.prediction import predict
 from graphlms.analysis.theory.stability import stable_step
 from graphlms.network.errors import RunError
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 GRAPH = {"nodes": 12, "neighbors": 3}
 ORACLE = {"trust": "oracle"}

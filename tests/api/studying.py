@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from graphlms import Emulator, watch
-from graphlms.network.runtime import pace
+from graphlms import Emulator
+from graphlms.network.runtime import checkpoint_policy as pace
 from graphlms.network.runtime.job import Job
 from graphlms.network.runtime.progress import Progress
+from graphlms.study import watch
 
 FAULTY = {
     "iterations": 200,

@@ -3,10 +3,10 @@
 import pytest
 
 from graphlms import Scenario
-from graphlms.check import print_check
-from graphlms.rehearsal import Rehearsal
-from graphlms.scenarios.build.setup import prepare
-from graphlms.scenarios.build.sizing import Sizing
+from graphlms.cli.check import print_check
+from graphlms.scenarios.setup import prepare
+from graphlms.scenarios.sizing import Sizing
+from graphlms.study.dry_run import Rehearsal
 
 STAR = {
     "iterations": 300,

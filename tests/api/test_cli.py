@@ -10,7 +10,7 @@ import pytest
 from processes import COMMAND, summary, write
 
 from graphlms import Scenario
-from graphlms.cli import main
+from graphlms.cli.main import main
 from graphlms.scenarios.bundled import bundled
 
 
@@ -142,7 +142,7 @@ def test_the_run_outlives_the_reader_of_its_output(tmp_path, small):
 def test_a_signal_that_is_dropped_or_disguised_still_ends_with_one_line(victim):
     code = f"""
 import signal, time
-from graphlms.endings import clean_ending
+from graphlms.cli.exit_status import clean_ending
 
 class Finalized:
     def __del__(self):
@@ -185,7 +185,7 @@ def test_list_init_and_check(tmp_path, command):
 
 
 @pytest.mark.ray
-@pytest.mark.parametrize("module", ["graphlms.cli", "graphlms.network.runtime.host"])
+@pytest.mark.parametrize("module", ["graphlms.cli.main", "graphlms.network.runtime.host"])
 def test_actors_and_the_front_door_import_little(module):
     code = f"import sys, {module}; print(*sys.modules)"
     loaded = subprocess.run(

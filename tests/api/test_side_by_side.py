@@ -4,11 +4,12 @@ import psutil
 import pytest
 from studying import FAULTY, Onlooker, assert_same, split_by_algorithm
 
-from graphlms import Emulator, RunError, loads
+from graphlms import Emulator, RunError
 from graphlms.agents.plugins import Plugins
-from graphlms.loads import Load, whole_ones
 from graphlms.network.runtime import dispatcher
 from graphlms.network.runtime.progress import Progress
+from graphlms.study import workload as loads
+from graphlms.study.workload import Load, whole_ones
 
 SWEPT = FAULTY | {"iterations": 60, "sweep": {"algorithm.1.step": [0.02, 5.0], "seed": [1, 2]}}
 LONG = FAULTY | {
@@ -78,7 +79,7 @@ def test_a_cell_that_is_too_large_is_split_as_a_single_run_is(inline, pair, monk
         load = load_of(setup, **keywords)
         return load._replace(memory=1e15) if setup.settings.runs == 50 else load
 
-    monkeypatch.setattr("graphlms.runner.load_of", heavy)
+    monkeypatch.setattr("graphlms.study.runner.load_of", heavy)
     result = pair.run(scenario)
     assert [len(processes) for processes in process_ids(result)] == [1, 1, 2]
     assert result.digest == digest
@@ -181,7 +182,7 @@ def test_a_slow_default_is_pointed_out_before_ray_starts(monkeypatch, iterations
             raise KeyboardInterrupt
 
     notes = []
-    monkeypatch.setattr("graphlms.study.usable_cores", lambda: 2)
+    monkeypatch.setattr("graphlms.study.study.usable_cores", lambda: 2)
     with Emulator(progress=Advised()) as emulator, pytest.raises(KeyboardInterrupt):
         emulator.run(
             SWEPT, iterations=iterations, runs=1, trace={}, algorithm=[{}], sweep={"seed": [1, 2]}

@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 from studying import CENTRALIZED, FAULTY, Onlooker, assert_same, split_by_algorithm
 
-from graphlms import InputError, load, so_far
+from graphlms import InputError, load
 from graphlms.analysis.report.comparison import Comparison
 from graphlms.analysis.report.page import Table
 from graphlms.analysis.report.reports import page_of
+from graphlms.study import partial_results as so_far
 
 
 @pytest.fixture(autouse=True)

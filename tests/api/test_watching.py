@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from rich.console import Console
 from studying import FAULTY, Onlooker, split_by_algorithm
 
-from graphlms import terminal, watch
+from graphlms.cli import terminal
 from graphlms.network.runtime.progress import Outlook, Standing, Stretch
-from graphlms.watch import Curves, Watch
+from graphlms.study import watch
+from graphlms.study.watch import Curves, Watch
 
 HOSTILE = "<b>[red]x</b> & {{ y }}"
 NAMED = FAULTY | {"fault": [], "algorithm": [{"name": HOSTILE, "step": 0.05}, {"name": "plain"}]}

@@ -3,7 +3,7 @@
 import pytest
 
 from graphlms import Scenario
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 BASE = {
     "iterations": 5,

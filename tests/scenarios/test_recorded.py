@@ -10,8 +10,8 @@ import pytest
 
 import graphlms
 from graphlms import InputError, Scenario
-from graphlms.scenarios.build.setup import prepare
-from graphlms.terminal import print_result
+from graphlms.cli.terminal import print_result
+from graphlms.scenarios.setup import prepare
 
 RING = {"kind": "ring", "nodes": 8}
 

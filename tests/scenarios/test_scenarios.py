@@ -6,11 +6,11 @@ import pytest
 
 from graphlms import InputError, Scenario
 from graphlms.network.engine.loop import RoundLoop
-from graphlms.scenarios.build import sizing
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios import sizing
 from graphlms.scenarios.bundled import bundled
 from graphlms.scenarios.schema.scenario import parse_assignment
 from graphlms.scenarios.schema.sweep import cells
+from graphlms.scenarios.setup import prepare
 
 TEXT = """\
 description = "été"

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from graphlms import Scenario
-from graphlms.scenarios.build.seasons import find_seasons
-from graphlms.scenarios.build.setup import prepare
-from graphlms.scenarios.build.writing import scenario_files
+from graphlms.problems.recording.seasons import find_seasons
+from graphlms.scenarios.setup import prepare
+from graphlms.scenarios.writing import scenario_files
 
 ROWS = np.arange(400)[:, None]
 

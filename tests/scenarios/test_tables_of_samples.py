@@ -9,8 +9,8 @@ import graphlms
 from graphlms import InputError, Scenario
 from graphlms.analysis.report.run import run_page
 from graphlms.analysis.report.sections.optimum import TITLES
-from graphlms.network.problems import samples as samples_module
-from graphlms.scenarios.build.setup import prepare
+from graphlms.problems.table import world as samples_module
+from graphlms.scenarios.setup import prepare
 
 RING = {"kind": "ring", "nodes": 3}
 CLEAN = "node,a,c,b\n0,1.5,2,1\n0,-1,0.5,2\n1,2,1,0.25\n2,0,3,4\n2,1,1,-1\n"

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib import colormaps, colors
 
 from graphlms.agents.memory import Array
-from graphlms.analysis.report import standouts
+from graphlms.analysis.report import anomalies as standouts
 from graphlms.analysis.report.drawing import COLORS, short
 from graphlms.analysis.report.explore.choice import Choice, choose
 from graphlms.analysis.report.page import sentences

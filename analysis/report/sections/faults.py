@@ -9,7 +9,7 @@ from graphlms.analysis.report.parts import listed
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.impact import CALM, MOST_TWINS, RECOVERED_DB
 from graphlms.analysis.results.units import amount, duration, number, times_fired
-from graphlms.scenarios.readers.labels import counted
+from graphlms.readers.labels import counted
 
 Facts = dict[str, Any]
 

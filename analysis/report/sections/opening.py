@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from graphlms.analysis.report import parts, seconds, standouts
+from graphlms.analysis.report import anomalies as standouts
+from graphlms.analysis.report import parts, seconds
 from graphlms.analysis.report.page import Block, Row, Table, sentences
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.entries import Entry
 from graphlms.analysis.results.impact import MOST_TWINS
 from graphlms.analysis.results.units import escapes, percent, size
-from graphlms.scenarios.readers.labels import counted
+from graphlms.readers.labels import counted
 
 WORST_NODES = 3
 _MOST_NAMED = 3

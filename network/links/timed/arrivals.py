@@ -6,9 +6,9 @@ from graphlms.agents.memory import Array
 from graphlms.agents.messages.stream import Stream
 from graphlms.network.faults.base import Fault
 from graphlms.network.faults.plan import FaultPlan
-from graphlms.network.links.board import Pigeonhole, Strip
 from graphlms.network.links.columns import Column
 from graphlms.network.links.fates import ALWAYS, NEVER
+from graphlms.network.links.message_buffer import Pigeonhole, Strip
 from graphlms.network.links.timed.clocks import Clock
 from graphlms.network.links.timed.fates import TimedFates
 

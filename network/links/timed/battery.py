@@ -5,8 +5,8 @@ import numpy as np
 from graphlms.agents.memory import Array, Stateful
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.columns import Column
+from graphlms.network.links.cost_model import Tariff
 from graphlms.network.links.settings import LinkSettings
-from graphlms.network.links.tariff import Tariff
 from graphlms.network.links.timed.departures import Departures
 from graphlms.network.links.timed.timing import Timing
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from graphlms.agents.memory import Array
-from graphlms.network.links.board import Pigeonhole
 from graphlms.network.links.columns import Column
 from graphlms.network.links.message import Message
+from graphlms.network.links.message_buffer import Pigeonhole
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.arrivals import OVERFLOWED, Arrivals
 from graphlms.network.links.timed.fates import TimedFates

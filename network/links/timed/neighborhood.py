@@ -5,7 +5,7 @@ import numpy as np
 from graphlms.agents.arithmetic import count
 from graphlms.agents.memory import Stateful
 from graphlms.agents.node import Node
-from graphlms.network.links.board import Pigeonhole, Strip
+from graphlms.network.links.message_buffer import Pigeonhole, Strip
 from graphlms.network.links.timed.departures import Departures
 
 

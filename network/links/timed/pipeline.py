@@ -7,12 +7,12 @@ from graphlms.network.faults.base import Fault
 from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.links import stages
 from graphlms.network.links.fates import Fates
+from graphlms.network.links.mailbox import Mailbox
 from graphlms.network.links.pipeline import Heard, Pipeline
 from graphlms.network.links.routes import Routes
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.arrivals import Arrivals
 from graphlms.network.links.timed.clocks import Clock, FreeClock
-from graphlms.network.links.timed.mailbox import Mailbox
 
 
 class TimedPipeline(Pipeline):

@@ -4,7 +4,7 @@ import pytest
 
 from graphlms import InputError, Scenario
 from graphlms.agents.catalog import PROGRAMS
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 LOSS = {"kind": "loss", "rate": 0.3}
 FAULTS = {

@@ -12,7 +12,7 @@ from scipy import optimize
 from graphlms import Scenario
 from graphlms.agents.catalog import PROGRAMS
 from graphlms.analysis.theory.stability import stable_step
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 OPTIONS = {"multitask": {"eta": 4.0}, "admm": {"relaxation": 0.6}, "choco": {"gamma": 0.5}}
 EXACT = ["exact-diffusion", "nids", "extra", "gradient-tracking", "admm", "push-pull"]

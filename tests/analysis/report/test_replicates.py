@@ -10,7 +10,7 @@ from graphlms.analysis.report.drawing import COLORS
 from graphlms.analysis.report.reports import page_of
 from graphlms.analysis.results.replicates import Setting, sweep_settings
 from graphlms.analysis.results.statistics import decibels, interval, powers
-from graphlms.terminal import print_result
+from graphlms.cli.terminal import print_result
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -5,7 +5,7 @@ from pages import drawn, tables
 
 from graphlms.analysis.report.comparison import Comparison
 from graphlms.analysis.report.reports import page_of
-from graphlms.terminal import print_result
+from graphlms.cli.terminal import print_result
 
 PATH = {
     "iterations": 40,

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from graphlms import InputError, Scenario
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 ORACLE = [{"trust": "oracle"}]
 

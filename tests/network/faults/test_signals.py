@@ -5,7 +5,7 @@ import pytest
 from scenario_generator import random_scenario
 
 from graphlms import InputError, Scenario
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 FILTER = [0.5, 0.4, 0.9, 0.7]
 LOSS = {"kind": "loss", "rate": 0.3}

@@ -12,10 +12,10 @@ from scipy.sparse import csgraph
 from graphlms import InputError, Scenario
 from graphlms.network.graphs.graph import Graph
 from graphlms.network.graphs.shifts import preconditioner, shift_matrix
-from graphlms.scenarios.build.graphs import build_graph
-from graphlms.scenarios.build.setup import prepare
-from graphlms.scenarios.build.writing import scenario_files
-from graphlms.scenarios.schema.graph import GraphSettings
+from graphlms.readers.graphs.settings import GraphSettings
+from graphlms.readers.graphs.sources import build_graph
+from graphlms.scenarios.setup import prepare
+from graphlms.scenarios.writing import scenario_files
 
 LINKS = [(0, 1, 1.0), (1, 0, 2.0), (1, 2, 3.0), (2, 3, 4.0), (3, 0, 5.0), (3, 1, 6.0)]
 NETWORK = nx.DiGraph([(a, b, {"weight": weight}) for a, b, weight in LINKS])

@@ -22,10 +22,10 @@ from graphlms.network.graphs.shifts import (
     preconditioner,
     shift_matrix,
 )
-from graphlms.scenarios.build.clusters import assign_clusters
-from graphlms.scenarios.build.graphs import build_graph
-from graphlms.scenarios.schema.clusters import ClusterSource
-from graphlms.scenarios.schema.graph import GraphSettings, Kind
+from graphlms.problems.synthetic.cluster_keys import ClusterSource
+from graphlms.problems.synthetic.clusters import assign_clusters
+from graphlms.readers.graphs.settings import GraphSettings, Kind
+from graphlms.readers.graphs.sources import build_graph
 
 KINDS = get_args(Kind)
 
@@ -185,9 +185,9 @@ def test_resolved_settings_load_again():
 def test_a_sensor_graph_needs_neither_pandas_nor_networkx():
     program = """if True:
         import sys
-        from graphlms.scenarios.build import clusters
-        from graphlms.scenarios.build import graphs
-        from graphlms.scenarios.build import recordings
+        from graphlms.problems.synthetic import clusters
+        from graphlms.readers.graphs import sources as graphs
+        from graphlms.readers.recordings import recording as recordings
         graphs.build_graph(graphs.GraphSettings(), 1)
         print({"pandas", "networkx"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"

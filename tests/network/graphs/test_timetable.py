@@ -12,10 +12,10 @@ from graphlms import InputError, Scenario
 from graphlms.network.graphs import motion
 from graphlms.network.graphs.paths import Paths
 from graphlms.network.graphs.schedule import two_hop_colors
-from graphlms.scenarios.build.graphs import build_graph
-from graphlms.scenarios.build.setup import prepare
-from graphlms.scenarios.build.writing import fingerprint, scenario_files
-from graphlms.scenarios.schema.graph import GraphSettings
+from graphlms.readers.graphs.settings import GraphSettings
+from graphlms.readers.graphs.sources import build_graph
+from graphlms.scenarios.setup import prepare
+from graphlms.scenarios.writing import fingerprint, scenario_files
 
 WALK = {"kind": "waypoints", "nodes": 12, "range": 20, "horizon": 60, "pause": [0, 5]}
 # b passes a at 10 m/s, and is within 5 m of it from 4.6 to 5.4 s. c comes late, and stays far.

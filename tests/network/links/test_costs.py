@@ -7,8 +7,8 @@ from settings_to_try import ENCODINGS
 from graphlms import Scenario
 from graphlms.agents.messages.formats import Field
 from graphlms.network.engine.loop import RoundLoop
-from graphlms.scenarios.build.setup import prepare
-from graphlms.scenarios.build.sizing import Sizing
+from graphlms.scenarios.setup import prepare
+from graphlms.scenarios.sizing import Sizing
 
 
 def pack(fields, codes):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from graphlms import InputError, Scenario
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 DOCS = Path(__file__).parents[3] / "docs"
 SOURCES = re.findall(r"```python\n(.*?)```", (DOCS / "extending.md").read_text(), re.DOTALL)

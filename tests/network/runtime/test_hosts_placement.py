@@ -6,7 +6,7 @@ import pytest
 from graphlms import Scenario
 from graphlms.network.graphs.generators import defaults, generate
 from graphlms.network.runtime.placement import place
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 
 def topology(kind, nodes, shuffled=False):

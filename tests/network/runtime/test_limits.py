@@ -6,8 +6,8 @@ import pytest
 
 from graphlms import Scenario
 from graphlms.network.runtime.limits import available_memory, usable_cores
-from graphlms.scenarios.build.setup import prepare
-from graphlms.scenarios.build.sizing import Sizing
+from graphlms.scenarios.setup import prepare
+from graphlms.scenarios.sizing import Sizing
 
 V2 = {
     "job/memory.max": "9000",

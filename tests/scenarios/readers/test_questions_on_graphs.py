@@ -27,12 +27,12 @@ from questioning import (
 from scipy import io as matlab
 
 from graphlms import InputError, Scenario
-from graphlms.check import print_check
-from graphlms.scenarios.build.clusters import assign_clusters
-from graphlms.scenarios.build.setup import prepare
-from graphlms.scenarios.build.writing import scenario_files
-from graphlms.scenarios.readers.graphs import read_edges
-from graphlms.scenarios.readers.settings import EdgeSettings
+from graphlms.cli.check import print_check
+from graphlms.problems.synthetic.clusters import assign_clusters
+from graphlms.readers.graphs.formats import read_edges
+from graphlms.readers.settings import EdgeSettings
+from graphlms.scenarios.setup import prepare
+from graphlms.scenarios.writing import scenario_files
 
 pytestmark = pytest.mark.filterwarnings("error")
 

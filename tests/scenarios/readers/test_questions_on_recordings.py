@@ -22,7 +22,7 @@ from questioning import (
 )
 
 from graphlms import InputError, Scenario
-from graphlms.scenarios.build.sample_files import read_samples
+from graphlms.readers.samples import read_samples
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -12,11 +12,11 @@ from numpy.testing import assert_array_equal
 from scipy import io, sparse
 
 from graphlms.network.errors import InputError
-from graphlms.scenarios.build.clusters import assign_clusters
-from graphlms.scenarios.build.graphs import build_graph
-from graphlms.scenarios.readers.labels import shield
-from graphlms.scenarios.schema.clusters import ClusterSource
-from graphlms.scenarios.schema.graph import GraphSettings
+from graphlms.problems.synthetic.cluster_keys import ClusterSource
+from graphlms.problems.synthetic.clusters import assign_clusters
+from graphlms.readers.graphs.settings import GraphSettings
+from graphlms.readers.graphs.sources import build_graph
+from graphlms.readers.labels import shield
 
 LABELS = ("007", "7", "NA", "a#b")
 W = np.array([[0, 0.5, 0, 3], [0.5, 0, 2, 0], [0, 2, 0, 1.25], [3, 0, 1.25, 0]])

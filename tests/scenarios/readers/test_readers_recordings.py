@@ -11,11 +11,11 @@ from scipy import io
 
 from graphlms.network.errors import InputError
 from graphlms.network.graphs.graph import Graph
-from graphlms.scenarios.build.recordings import read_recording, same_times
-from graphlms.scenarios.readers import large
-from graphlms.scenarios.readers import text as text_reader
-from graphlms.scenarios.readers.settings import TableSettings
-from graphlms.scenarios.readers.text import read_text
+from graphlms.readers import text as text_reader
+from graphlms.readers.recordings import large
+from graphlms.readers.recordings.recording import read_recording, same_times
+from graphlms.readers.settings import TableSettings
+from graphlms.readers.text import read_text
 
 NAN = np.nan
 LABELS = ("007", "7", "NA", "São#1")

@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from graphlms import InputError, Scenario
-from graphlms.check import print_check
-from graphlms.scenarios.build.setup import prepare
+from graphlms.cli.check import print_check
+from graphlms.scenarios.setup import prepare
 
 K7 = """\
 {"start_date": "2018-01-11T16:00:00.0", "stop_date": "2018-01-11T16:10:00.0", "node_count": 3}

@@ -16,8 +16,8 @@ from scipy.special import expit
 import graphlms
 from graphlms import InputError, RunError, Scenario
 from graphlms.agents import Codec, Field, Program, Trust
-from graphlms.agents.diffusion.trust import Distance
 from graphlms.agents.memory import Array
+from graphlms.agents.mixing.trust import Distance
 from graphlms.network.faults import Dropping
 from graphlms.network.problems import Cost
 
@@ -105,7 +105,7 @@ def test_files_of_one_name_are_stored_apart_and_as_they_ran(inline, tmp_path):
     files = [tmp_path / folder / "mine.py" for folder in "ab"]
     for file, base in zip(files, ("Everyone", "Nobody"), strict=True):
         file.parent.mkdir()
-        file.write_text(f"from graphlms.agents.diffusion.trust import *\nclass Mine({base}): pass")
+        file.write_text(f"from graphlms.agents.mixing.trust import *\nclass Mine({base}): pass")
     first = inline.run(TINY, sweep={"algorithm.0.trust": [f"{file}:Mine" for file in files]})
     first.save(tmp_path / "out", report=False)
     for file in files:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from graphlms import Scenario
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 
 def drawn(seed, mode):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from graphlms import Scenario
-from graphlms.check import print_check
+from graphlms.cli.check import print_check
 
 FILTER = {"iterations": 500, "graph": {"nodes": 10}, "report": {"fault_impact": False}}
 FILTER |= {"algorithm": [{"trust": "oracle", "step": 0.05}]}

@@ -5,7 +5,7 @@ import pytest
 
 from graphlms import Emulator, InputError, Scenario
 from graphlms.network.runtime.progress import Progress
-from graphlms.scenarios.build.setup import prepare
+from graphlms.scenarios.setup import prepare
 
 PAIR = {"graph": {"kind": "path", "nodes": 2}, "data": {"problem": "average", "values": [0, 1]}}
 CONSENSUS = [{"program": "consensus"}]

@@ -1,0 +1,1 @@
+"""Adaptation rules: from an estimate and one sample to the next estimate."""

@@ -1,1 +1,0 @@
-"""The paper's program and its parts: shift, adapt, trust and combine."""

@@ -1,0 +1,1 @@
+"""Trust rules and combination rules, which any program that mixes can use."""

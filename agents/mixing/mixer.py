@@ -1,0 +1,58 @@
+"""Mixing a node's value with its neighbours': whom to trust, and with which weights."""
+
+import numpy as np
+
+from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.memory import Array
+from graphlms.agents.messages.port import Port
+from graphlms.agents.mixing.combine import Combination
+from graphlms.agents.mixing.trust import Trust
+from graphlms.agents.node import Node
+from graphlms.agents.plugins import Plugins
+from graphlms.agents.round import Round
+from graphlms.agents.rule import Rule
+from graphlms.agents.rules import build_rule
+
+HOLD_ROUNDS = 50
+"""A held estimate is dropped after this long, or a dead neighbour would anchor the node."""
+
+
+class Mixer:
+    def __init__(self, node: Node, settings: Algorithm, plugins: Plugins) -> None:
+        self.trust: Trust = build_rule("trust", node, settings, plugins)
+        self.trust.accompany(lambda: build_rule("adapt", node, settings, plugins))
+        self.combination: Combination = build_rule("combine", node, settings, plugins)
+        self.rules: list[Rule] = [self.trust, self.combination]
+        self.needs_estimates = self.trust.needs_estimates
+        self._has_every_link = bool(node.hears.all())
+        self._oldest = HOLD_ROUNDS if settings.missing_estimate == "hold" else 0
+
+    def mix(self, now: Round, port: Port, *, judge: bool) -> Array:
+        if not (self.needs_estimates and now.is_ready):
+            return port.value
+        now.own, now.theirs = port.value, port.received
+        now.heard, now.heard_all = port.heard, port.hears_all
+        if port.remembers:
+            self._judge_remembered(now, port.age, judge)
+        elif judge:
+            self.trust.update(now)
+        use = self.trust.trusted()
+        if not (now.heard_all and self._has_every_link):
+            use = use & now.heard
+        return self.combination.combine(now, use)
+
+    def _judge_remembered(self, now: Round, age: Array, judge: bool) -> None:
+        """Trust looks at the last known value of every entry; combining takes only fresh ones."""
+        known = np.isfinite(age).all(axis=1)
+        now.heard, now.heard_all = now.heard & known, False
+        if judge:
+            self.trust.update(now)
+        fresh = age <= self._oldest
+        now.theirs = np.where(fresh, now.theirs, now.own)
+        now.heard = known & fresh.any(axis=1)
+
+    def trusted(self) -> Array:
+        return self.trust.trusted()
+
+    def trust_levels(self) -> Array:
+        return self.trust.level

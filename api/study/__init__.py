@@ -1,0 +1,1 @@
+"""One call of `Emulator.run`: its checks, its jobs, its progress and its result."""

@@ -1,0 +1,139 @@
+"""The results of an interrupted run, as far as it got."""
+
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from graphlms.analysis.results.folder import SO_FAR, Workspace
+from graphlms.analysis.results.result import Result
+from graphlms.network.runtime.job import Job
+from graphlms.network.runtime.limits import available_memory
+from graphlms.network.runtime.progress import Progress
+from graphlms.network.runtime.store import Store
+from graphlms.network.runtime.truncate import cut_short
+from graphlms.scenarios import sizing
+from graphlms.scenarios.setup import Setup
+from graphlms.study.outcomes import joint_runtime, result_of, tracks_of
+
+_MOST_SECONDS = 20
+"""The user is waiting, and a plug-in that hangs may be why they pressed Ctrl-C."""
+
+
+@contextmanager
+def kept_if_interrupted(
+    workspace: Workspace | None, progress: Progress, so_far: Callable[[], Result | None]
+) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        if workspace and workspace.can_resume:
+            try:
+                _store(_in_time(so_far), workspace, progress)
+            except Exception as error:  # the interruption is what the caller must hear of
+                progress.note(f"The results so far could not be worked out: {error!r}")
+        raise
+
+
+def _in_time(work: Callable[[], Result | None]) -> Result | None:
+    result: Future[Result | None] = Future()
+
+    def do() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:
+            result.set_exception(error)
+
+    threading.Thread(target=do, daemon=True).start()
+    return result.result(_MOST_SECONDS)
+
+
+def _store(result: Result | None, workspace: Workspace, progress: Progress) -> None:
+    if result:
+        result.write(draft := workspace.draft())
+        shutil.rmtree(workspace.path / SO_FAR, ignore_errors=True)
+        draft.replace(workspace.path / SO_FAR)
+        progress.note(f"To see the results so far: graphlms report {workspace.path}")
+
+
+def marked(result: Result, what: str, facts: dict[str, Any]) -> Result:
+    """The description heads the report, so nobody can take these for the whole."""
+    summary = result.summary
+    summary["partial"] = facts
+    summary["description"] = f"Partial results: {what}. {summary['description']}".strip()
+    return result
+
+
+def run_so_far(setup: Setup, store: Store) -> Result | None:
+    """Of the algorithms that had a checkpoint. Their faults have no measured impact."""
+    sizing.check_fits(sizing.Sizing(setup.job).memory(), available_memory())
+    planned, ended = setup.data.iterations, []
+    lengths: dict[str, int] = {}
+    for number, job in enumerate(setup.job.split()):
+        length = 0
+        if (checkpoint := store.of_job(number).latest()).iteration:
+            cut, outcome = cut_short(job, checkpoint)
+            scale = planned / job.experiment.iterations
+            length = max(1, round(cut.experiment.iterations * scale))
+            ended.append((length, int(cut.experiment.score_from * scale), cut, outcome))
+        lengths |= {str(algorithm.name): length for algorithm in job.experiment.algorithms}
+    if not ended:
+        return None
+    length, score_from = max(entry[:2] for entry in ended)
+    if setup.data.task:  # errors on other rows of a recording cannot be compared
+        ended = [entry for entry in ended if entry[0] == length]
+        lengths = {name: done * (done == length) for name, done in lengths.items()}
+    outcomes = [(job, outcome) for *_, job, outcome in ended]
+    short = _cut(setup, length, score_from)
+    tracks = tracks_of(short, outcomes)
+    for track in tracks:
+        track.theory = None if track.theory is None else track.theory[: len(track.curve)]
+    result = result_of(short, tracks, {}, joint_runtime([outcome for _, outcome in outcomes]))
+    what = _how_far(lengths, planned, [job for job, _ in outcomes])
+    if setup.data.task and min(entry[1] for entry in ended) < setup.data.score_from:
+        what += ", which reach into the training part"
+    return marked(result, what, {"planned": planned, "done": lengths})
+
+
+def _how_far(lengths: dict[str, int], planned: int, jobs: list[Job]) -> str:
+    if set(lengths.values()) == {planned}:
+        return "the run had ended, but the impact of any faults was not yet measured"
+    by_length: dict[int, list[str]] = {}
+    for name, length in lengths.items():
+        by_length.setdefault(length, []).append(name)
+    counts = [
+        f"{length:,}" + f" for {', '.join(names)}" * (len(by_length) > 1)
+        for length, names in by_length.items()
+        if length
+    ]
+    scored = sorted({job.experiment.iterations - job.experiment.score_from for job in jobs})
+    left_out = f"; {', '.join(by_length[0])} had not got far enough" if 0 in by_length else ""
+    return (
+        f"of {planned:,} iterations, the run had done {' and '.join(counts)}{left_out}. "
+        f"Errors are means over the last {' or '.join(f'{count:,}' for count in scored)}"
+    )
+
+
+def _cut(setup: Setup, length: int, score_from: int) -> Setup:
+    """As summaries and tables need it. Its settings stay those of the whole run."""
+    data, task = setup.data, setup.data.task
+    if task:
+        rows: dict[str, Any] = {
+            key.name: value[:length]
+            for key in fields(task)
+            if isinstance(value := getattr(task, key.name), np.ndarray)
+            and value.shape[:1] == (data.iterations,)
+        }
+        task = replace(task, **rows)
+    times = None if data.times is None else data.times[:length]
+    experiment = replace(setup.job.experiment, iterations=length, score_from=score_from)
+    return replace(
+        setup,
+        data=replace(data, iterations=length, score_from=score_from, task=task, times=times),
+        job=replace(setup.job, experiment=experiment),
+    )

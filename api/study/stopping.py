@@ -1,0 +1,121 @@
+"""A run that ends by itself.
+
+The error is judged at fixed iterations. Once it is good enough, the run gets the length whose
+scored part begins there. So the results are those of a plain run of that length, on every
+placement, and the iterations that are scored had no say in the decision.
+"""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from graphlms.agents.memory import Array
+from graphlms.analysis.results.statistics import SETTLED_DB, decibels, is_settled, ratio
+from graphlms.network.engine.records import Records
+from graphlms.network.errors import InputError
+from graphlms.network.lanes.draws import SPAN
+from graphlms.network.runtime.checkpoint import Checkpoint
+from graphlms.network.runtime.job import Job
+from graphlms.network.runtime.progress import Progress
+from graphlms.network.runtime.store import START, Store
+from graphlms.scenarios.schema.stop import StopSettings
+from graphlms.scenarios.setup import Setup, prepare
+from graphlms.study.prefix_hash import lineage, paced_by_length
+from graphlms.study.runner import Runner
+
+_GROWTH = 1.1
+_LEAST_TO_SETTLE = 256
+"""Steps of the slowest node."""
+_LEAST_FALL_DB = 3.0
+"""A curve that has not left its start is slow, not settled."""
+
+
+def check_stop(setup: Setup, is_sweep: bool) -> None:
+    if not setup.settings.stop.is_given:
+        return
+    with setup.scenario.blamed():
+        if is_sweep:
+            raise InputError(
+                "stop: the cells of a sweep are compared at one length; `report.target` gives "
+                "what each takes to reach an error"
+            )
+        if setup.data.task:
+            raise InputError(
+                "stop: a recording's error rises and falls with the recording, and its training "
+                "part depends on the length; set `iterations`"
+            )
+        if reason := paced_by_length(setup.job.split()):
+            raise InputError(f"stop: {reason}")
+
+
+def shortened(setup: Setup, runner: Runner, store: Store, progress: Progress) -> Setup | None:
+    """Run until the error is good enough, and give the setup that ends soon after. None if it
+    never is. Either way, the checkpoints to go on from are in `store`."""
+    reached, jobs, planned = [], setup.job.split(), setup.data.iterations
+    for number, job in enumerate(jobs):
+        is_enough = partial(_is_enough, setup.settings.stop, _last_event(job), _patience(job))
+        last = runner.run_until(
+            setup, job, is_enough, _reviews(job), store.of_job(number), progress
+        )
+        if not is_enough(last):
+            return None
+        reached.append(last.iteration)
+    share = max(at / job.experiment.iterations for at, job in zip(reached, jobs, strict=True))
+    length = math.ceil(share * planned / 0.9)
+    while length < planned:
+        short = prepare(setup.scenario.set({"iterations": length, "stop": None}))
+        pairs = list(zip(reached, jobs, short.job.split(), strict=True))
+        if all(at <= new.parting() for at, _, new in pairs):
+            for number, (at, old, new) in enumerate(pairs):
+                if lineage(old, at) != lineage(new, at):
+                    store.of_job(number).remove(START)
+            return short
+        length += max(1, length // 20)
+    return None
+
+
+def _last_event(job: Job) -> int:
+    """No run ends before all that its scenario has planned."""
+    experiment = job.experiment
+    moments = [at or 0 for fault in experiment.faults for at in (fault.start, fault.stop)]
+    return max(at for at in [*moments, experiment.trace.start] if at < experiment.iterations)
+
+
+def _patience(job: Job) -> float:
+    """In iterations. Between the ticks of a free clock the error stands still, settled or not."""
+    slots = [t.period.max() / t.slot for t in job.experiment.timings if t.is_free]
+    return _LEAST_TO_SETTLE * max(slots, default=1)
+
+
+def _reviews(job: Job) -> list[int]:
+    reviews, at = [], (_last_event(job) // SPAN + 2) * SPAN
+    while at <= job.parting():
+        reviews.append(at)
+        at = math.ceil(at * _GROWTH / SPAN) * SPAN
+    return reviews
+
+
+def _is_enough(stop: StopSettings, since: int, patience: float, checkpoint: Checkpoint) -> bool:
+    if checkpoint.iteration <= since + SPAN:
+        return False
+    sums = Records.chained(checkpoint.records).iterations
+    return all(
+        (stop.target is not None and _has_reached(curve[since:], stop.target))
+        or (bool(stop.settled) and _has_settled(curve, since, patience))
+        for curve in ratio(sums.error, sums.scored[:, None]).T
+    )
+
+
+def _has_reached(curve: Array, target: float) -> bool:
+    return bool(decibels(curve[-max(1, len(curve) // 10) :].mean()) <= target)
+
+
+def _has_settled(curve: Array, since: int, patience: float) -> bool:
+    """Stricter than the summary's test, which noise would pass sooner or later if it were asked
+    again and again: the last three quarters since the last event must be level too."""
+    if len(curve) - since < patience:
+        return False
+    levels = decibels(np.array([part.mean() for part in np.array_split(curve[since:], 4)[1:]]))
+    has_moved = abs(decibels(curve[0]) - levels[-1]) >= _LEAST_FALL_DB
+    return bool(np.ptp(levels) <= SETTLED_DB and has_moved and is_settled(curve))

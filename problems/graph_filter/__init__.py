@@ -1,0 +1,1 @@
+"""The paper's problem: outputs are filters of shifted signals."""

@@ -1,0 +1,1 @@
+"""Forecasting, filtering and reconstructing recorded signals."""

@@ -1,0 +1,1 @@
+"""What the problems with drawn filters and samples share."""

@@ -1,0 +1,73 @@
+"""Which node gets which row of a table."""
+
+import numpy as np
+import pandas as pd
+
+from graphlms.agents.memory import Array
+from graphlms.network.errors import InputError
+from graphlms.network.graphs.graph import Graph
+from graphlms.network.lanes.draws import generator_for
+from graphlms.readers.labels import listed, respelled
+from graphlms.readers.questions import asking, doubt
+from graphlms.readers.samples import SampleFile
+from graphlms.scenarios.schema.tables import DataSettings
+
+HELD_OUT = -1
+MOST_CLASSES = 10
+"""A target with more values than this is cut into so many ranges for an uneven split."""
+
+
+def owners(file: SampleFile, graph: Graph, settings: DataSettings, seed: int) -> Array:
+    """Each row's node, or HELD_OUT."""
+    count = len(file.features)
+    shuffled = generator_for(seed, "split").permutation(count)
+    held = max(1, round(settings.held_out * count)) if settings.held_out else 0
+    if file.nodes is not None:
+        owner = named_owners(file, graph, settings)
+        _, firsts = np.unique(owner[shuffled], return_index=True)  # each node keeps a row
+        if held > len(spare := np.delete(shuffled, firsts)):
+            raise InputError(f"data.held_out: it would leave a node of {file.name} without rows")
+        owner[spare[len(spare) - held :]] = HELD_OUT
+        return owner
+    owner, kept = np.full(count, HELD_OUT), shuffled[held:]
+    if len(kept) < graph.nodes:
+        raise InputError(f"{file.name}: {len(kept):,} rows are too few for {graph.nodes:,} nodes")
+    owner[kept] = np.arange(len(kept)) % graph.nodes
+    if settings.split == "dirichlet":
+        if file.targets is None:
+            raise InputError('data.split: "dirichlet" needs a `target`')
+        rest = kept[graph.nodes :]  # so each node has a row
+        generator = generator_for(seed, "dirichlet")
+        owner[rest] = _unevenly(file.targets[rest], graph.nodes, settings, generator)
+    return owner
+
+
+def named_owners(file: SampleFile, graph: Graph, settings: DataSettings) -> Array:
+    codes, distinct = pd.factorize(file.nodes)
+    labels = respelled(list(distinct), graph.index)
+    if strangers := [label for label in labels if label not in graph.index]:
+        raise InputError(
+            f"{file.name}: nodes that are not in the graph: {listed(strangers)}; "
+            f"the graph has {listed(graph.labels)}"
+        )
+    if settings.problem != "average" and len(labels) < graph.nodes:
+        empty = listed(sorted(graph.index.keys() - labels, key=graph.index.__getitem__))
+        with asking("data", settings):
+            cause = f"{file.name}: nodes without rows, which would only pass messages on: {empty}"
+            doubt(settings, ["empty nodes"], cause, {})
+    return np.array([graph.index[label] for label in labels])[codes]
+
+
+def _unevenly(
+    targets: Array, nodes: int, settings: DataSettings, generator: np.random.Generator
+) -> Array:
+    """Each class is shared out by proportions drawn from a Dirichlet distribution."""
+    distinct, classes = np.unique(targets, return_inverse=True)
+    if len(distinct) > MOST_CLASSES and targets.dtype != object:
+        classes = classes * MOST_CLASSES // len(distinct)
+    owner = np.empty(len(targets), int)
+    for label in np.unique(classes):
+        rows = np.flatnonzero(classes == label)
+        ends = generator.dirichlet(np.full(nodes, settings.concentration or 0.5)).cumsum()
+        owner[rows] = np.searchsorted(ends[:-1], (np.arange(len(rows)) + 0.5) / len(rows))
+    return owner

@@ -1,0 +1,1 @@
+"""Graphs from generators, files, traces, movements and Python objects."""

@@ -1,0 +1,1 @@
+"""Recorded signals, with a row for each step and a column for each node."""

@@ -1,0 +1,193 @@
+"""A table with a row for each sample: which columns are features, the target and the node."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphlms.agents.memory import Array
+from graphlms.network.errors import InputError
+from graphlms.readers.labels import NODE_NAMES, counted, listed
+from graphlms.readers.questions import Answers, Question, asking, doubt
+from graphlms.readers.recordings.checks import find_markers, looks_like_code
+from graphlms.readers.tables import arrays
+from graphlms.readers.tables.files import from_frame, read_table
+from graphlms.readers.tables.headers import find_header
+from graphlms.readers.tables.numbers import is_missing, is_text, read_numbers
+from graphlms.readers.tables.table import Table
+from graphlms.readers.text import check_cells, reading
+from graphlms.scenarios.schema.tables import DataSettings
+
+LARGEST = 1e100
+_NODE_COLUMNS = ("node", "nodeid", "agent", "client")
+
+
+@dataclass(frozen=True)
+class SampleFile:
+    name: str
+    features: Array
+    """rows × columns."""
+    names: list[str]
+    """Of the features."""
+    targets: Array | None = None
+    """Numbers, or for the logistic loss, labels."""
+    nodes: Array | None = None
+    """The label of each row's node."""
+    notes: tuple[str, ...] = ()
+
+
+def read_samples(settings: DataSettings, objects: Mapping[str, Any]) -> SampleFile:
+    with asking("data", settings):
+        table = _table(settings, objects)
+        table.check_rows()
+        target, node = _target_column(table, settings), _node_column(table, settings)
+        if target is not None and target == node:
+            raise InputError(f"{table.name}: target and node name the same column")
+        columns = _feature_columns(table, settings, taken=(target, node))
+        features, targets, whole = _values(table, settings, columns, target)
+        nodes = None
+        if node is not None:
+            (codes,), labels = table.distinct_labels([node])
+            nodes = np.array(labels, object)[codes[whole]]
+    names = [str(table.key(column)) for column in columns]
+    size = f"{counted(len(features), 'row')}, {counted(len(names), 'feature')}: {listed(names)}"
+    notes = (f"{table.name}: {size}", *table.notes)
+    return SampleFile(table.name, features, names, targets, nodes, notes)
+
+
+def frame_of(objects: Mapping[str, Any]) -> pd.DataFrame:
+    """`samples` as given from Python, with a `target` and a `node` that came as arrays."""
+    with reading("data.samples", "a table"):
+        given = objects["samples"]
+        frame = pd.DataFrame(given.toarray() if hasattr(given, "toarray") else given)
+        check_cells("data.samples", *frame.shape)
+        if not isinstance(given, pd.DataFrame):
+            frame.columns += 1
+        # A labelled index may hold the nodes. Any other is left from shuffling or filtering.
+        frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
+    for key in ("target", "node"):
+        if key in objects:
+            if len(column := np.ravel(objects[key])) != len(frame) or key in frame:
+                cause = f"should have {len(frame):,} entries, and the samples no column {key!r}"
+                raise InputError(f"data.{key}: {cause}")
+            frame = frame.assign(**{key: column})
+    return frame
+
+
+def _table(settings: DataSettings, objects: Mapping[str, Any]) -> Table:
+    if "samples" in objects:
+        return from_frame(frame_of(objects), "data.samples", settings)
+    path = settings.samples
+    assert isinstance(path, Path)
+    if path.suffix.lower() in arrays.ARRAY_FILES and isinstance(settings.target, str):
+        return _from_named_arrays(path, settings)
+    table = read_table(path, settings)
+    return find_header(table.header_with([settings.target, settings.node]) or table, settings)
+
+
+def _from_named_arrays(path: Path, settings: DataSettings) -> Table:
+    """As X and y are usually saved."""
+    found = arrays.read_arrays(path)
+    beside = {}
+    for key in ("target", "node"):
+        if (name := getattr(settings, key)) is not None:
+            if name not in found:
+                raise InputError(f"{path}: {key} = {name!r} is not among {listed(found)}")
+            beside[name] = np.ravel(found.pop(name))
+    matrix = found[arrays.choose(found, settings.key, lambda shape: len(shape) == 2, str(path))]
+    with reading(path, "a matrix with a row for each target"):
+        frame = frame_of({"samples": matrix}).assign(**beside)
+    return from_frame(frame, str(path), settings)
+
+
+def _target_column(table: Table, settings: DataSettings) -> int | None:
+    if settings.target is not None:
+        return table.column(settings.target, "target")
+    if settings.problem != "table":
+        return None
+    keys = dict.fromkeys(map(table.key, (table.width - 1, 0)))
+    answers: Answers = {f"it is the column {key!r}": {"target": key} for key in keys}
+    raise Question(f"{table.name}: no `target` says which column is to be predicted", answers)
+
+
+def _node_column(table: Table, settings: DataSettings) -> int | None:
+    if settings.node is not None:
+        return table.column(settings.node, "node")
+    if settings.split:
+        return None
+    column = table.column_like(NODE_NAMES if settings.problem == "average" else _NODE_COLUMNS)
+    if column is None or column in table.columns([*(settings.ignore or ()), *(settings.use or ())]):
+        return None
+    table.notes.append(f"the column {table.title(column)} names each row's node")
+    return column
+
+
+def _feature_columns(table: Table, settings: DataSettings, taken: tuple[Any, ...]) -> list[int]:
+    left_out = [*taken, *table.columns(settings.ignore or (), "ignore")]
+    chosen = table.columns(settings.use, "use") if settings.use else range(table.width)
+    columns = [column for column in chosen if column not in left_out]
+    if not settings.use:
+        others = [column for column in columns if _is_no_feature(table, column, settings)]
+        if others:
+            titles = listed(table.key(column) for column in others)
+            table.notes.append(f"left out text, dates and row numbers: {titles}")
+        columns = [column for column in columns if column not in others]
+        for column in table.columns_like(("id", "index", "row", "sampleid", *_NODE_COLUMNS)):
+            if column in columns:
+                key = table.key(column)
+                cause = f"{table.name}: the column {key!r} would be a feature"
+                doubt(settings, [f"column {key}"], cause, {"it only labels": {"ignore": [key]}})
+    if not columns and not settings.intercept:
+        raise InputError(f"{table.name}: no column of numbers is left for the features")
+    return columns
+
+
+def _is_no_feature(table: Table, column: int, settings: DataSettings) -> bool:
+    name = table.names[column] if table.names else None
+    is_index = column == 0 and name in ("", "Unnamed: 0")  # as pandas and R write it
+    is_date = table.cells[column].dtype.kind in "Mm"
+    return is_index or is_date or is_text(table, column, settings.missing or ())
+
+
+def _values(
+    table: Table, settings: DataSettings, columns: list[int], target: int | None
+) -> tuple[Array, Array | None, Array]:
+    """The features and targets of the whole rows, and which rows those are."""
+    has_classes, every = settings.loss == "logistic", columns + [target] * (target is not None)
+    numeric: Any = columns if has_classes else every
+    numbers = read_numbers(table, numeric, settings.decimal, settings.missing or (), advise=True)
+    for row, place in np.argwhere(abs(numbers) > LARGEST)[:1]:
+        raise table.error(row, f"{numbers[row, place]:g} is too large to square", numeric[place])
+    _doubt_codes(table, settings, numbers, numeric)
+    gaps, targets = np.isnan(numbers), None if target is None or has_classes else numbers[:, -1]
+    if has_classes and target is not None:
+        targets = table.labels(target, required=False)
+        absent = {label for label in set(targets) if is_missing(label) and label != "-"}
+        absent |= set(map(str, settings.missing or ()))
+        gaps = np.column_stack([gaps, pd.Series(targets).isin(absent)])
+    whole = ~gaps.any(axis=1)
+    if not whole.all():
+        row, place = np.argwhere(gaps)[0]
+        cause = f"{table.place(row, every[place])}: a value is missing"
+        if not whole.any():
+            raise InputError(f"{cause}, and no row is whole; `ignore` leaves a column out")
+        rows = counted(int((~whole).sum()), "row")
+        cause += f", and {rows} with gaps would be left out"
+        answers: Answers = {"that column is to go": {"ignore": [table.key(every[place])]}}
+        doubt(settings, ["gaps"], cause, answers if every[place] != target else {})
+        table.notes.append(f"left out {rows} with gaps")
+    features = np.ascontiguousarray(numbers[whole, : len(columns)])
+    return features, None if targets is None else targets[whole], whole
+
+
+def _doubt_codes(table: Table, settings: DataSettings, numbers: Array, columns: list[int]) -> None:
+    """Features have scales of their own, so only a code such as −999 is suspect."""
+    for value, place in find_markers(numbers).items() if numbers.size else ():
+        if looks_like_code(value):
+            number = int(value) if value.is_integer() and abs(value) < 1e15 else value
+            cell = table.place(int((numbers[:, place] == value).argmax()), columns[place])
+            answers: Answers = {"it marks a missing value": {"missing": [number]}}
+            doubt(settings, [f"value {number}"], f"{cell}: {number} is far from the rest", answers)

@@ -1,0 +1,1 @@
+"""Tables of cells from any format, and their numbers and times."""

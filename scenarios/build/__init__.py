@@ -1,1 +1,0 @@
-"""From a checked scenario to a job that hosts can run."""

@@ -1,0 +1,192 @@
+"""From a scenario to a job that hosts can run. Input errors surface here, before any actor."""
+
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from graphlms.agents.plugins import is_plugin
+from graphlms.network.engine.experiment import Experiment
+from graphlms.network.errors import InputError
+from graphlms.network.faults import Changing, Fault, Sensing
+from graphlms.network.faults.world import Move
+from graphlms.network.graphs.graph import Graph
+from graphlms.network.graphs.topology import Topology
+from graphlms.network.runtime.job import Job
+from graphlms.problems.average.problem import average_data
+from graphlms.problems.base import Data
+from graphlms.problems.recording.problem import recorded_data
+from graphlms.problems.shared_optimum import Common
+from graphlms.problems.synthetic.filters import Synthetic
+from graphlms.problems.synthetic.problem import synthetic_data
+from graphlms.problems.table.problem import table_data
+from graphlms.problems.user.problem import own_data
+from graphlms.readers.targets import find_nodes
+from graphlms.scenarios.algorithms import resolved_algorithms
+from graphlms.scenarios.compatibility import remarks
+from graphlms.scenarios.ports import check_ports
+from graphlms.scenarios.schema.scenario import Scenario
+from graphlms.scenarios.schema.tables import ScenarioSettings
+from graphlms.scenarios.signals import Lateness, with_buffer
+from graphlms.scenarios.timing import assumed_paces, horizon_to_set, is_timed, timed
+from graphlms.scenarios.topology import build_topology
+
+DIVERGENCE = 1e8
+"""A squared error this many times that of knowing nothing is divergence."""
+MAX_TRACE = 20_000_000
+_MOMENTS_OF_NODES_AND_LINKS = 4_000_000
+_MOMENTS_FOR_A_RUN = 100_000
+"""A moment costs the same for any number of runs, so few runs can afford few of them."""
+_LARGE_MOMENT = 2_000
+"""For each run. A larger one takes as long as two rounds, which is too much for every span."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    scenario: Scenario
+    settings: ScenarioSettings
+    """With the defaults written out."""
+    data: Data
+    job: Job
+    """Holds every algorithm, the centralised ones too."""
+    signal_notes: tuple[str, ...] = ()
+
+    @property
+    def graph(self) -> Graph:
+        return self.data.graph
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was read, and what was assumed."""
+        return (*self.graph.notes, *self.data.notes, *self.job.topology.notes, *self.assumptions)
+
+    @property
+    def assumptions(self) -> list[str]:
+        return [*assumed_paces(self.scenario.settings, self.job), *self.signal_notes]
+
+
+def prepare(scenario: Scenario) -> Setup:
+    with scenario.blamed():
+        data = load_data(scenario)
+        settings = _resolved(scenario, data)
+        data = replace(data, notes=(*data.notes, *remarks(settings.algorithm, data)))
+        for index, fault in enumerate(settings.fault):
+            _check_fault(fault, data, f"fault.{index}")
+        topology = build_topology(data.graph, settings, data.order)
+        experiment = Experiment(
+            seed=settings.seed,
+            iterations=data.iterations,
+            runs=settings.runs,
+            order=data.order,
+            algorithms=settings.algorithm,
+            score_from=data.score_from,
+            error_limit=_error_limit(settings, data),
+            faults=settings.fault,
+            links=settings.links,
+            plugins=scenario.plugins,
+            trace=_traced_iterations(settings, topology, data.iterations),
+            traced_nodes=tuple(find_nodes(data.graph, settings.trace.nodes, "trace.nodes")),
+            moments=_moments(settings, data.graph),
+            spans_a_moment=1 + (_moment_size(settings, data.graph) > _LARGE_MOMENT * settings.runs),
+        )
+        job = Job(experiment, topology, data.problem, settings.runtime)
+        _check_moves(job)
+        check_ports(job)
+        if is_timed(settings, job):
+            settings, job, notes = timed(settings, job, data)
+        else:
+            algorithms, said = zip(
+                *(with_buffer(a, data, job, Lateness()) for a in settings.algorithm), strict=True
+            )
+            settings, notes = replace(settings, algorithm=algorithms), [*chain(*said)]
+            job = replace(job, experiment=replace(experiment, algorithms=algorithms))
+        horizon = horizon_to_set(settings, job)
+    if horizon:
+        return prepare(scenario.set({"graph.horizon": horizon}))
+    return Setup(scenario, settings, data, job, tuple(notes))
+
+
+def load_data(scenario: Scenario) -> Data:
+    if is_plugin(problem := scenario.settings.data.problem):
+        return own_data(scenario)
+    if problem in ("average", "table"):
+        return average_data(scenario) if problem == "average" else table_data(scenario)
+    is_recorded = scenario.settings.data.input is not None
+    return recorded_data(scenario) if is_recorded else synthetic_data(scenario)
+
+
+def _error_limit(settings: ScenarioSettings, data: Data) -> float:
+    # A fault may put estimates as far off as the largest number that it names.
+    named = [
+        getattr(f, key, 0) for f in settings.fault for key in ("size", "std", "value", "to", "by")
+    ]
+    sizes = [np.max(np.square(n)) for n in named if isinstance(n, int | float | tuple) and n]
+    return DIVERGENCE * float(max([data.usual_error, *sizes]))
+
+
+def _traced_iterations(settings: ScenarioSettings, topology: Topology, iterations: int) -> range:
+    if not settings.trace.nodes:
+        return range(0)
+    traced = range(settings.trace.start, min(settings.trace.stop or iterations, iterations))
+    rows = len(traced) * int(topology.links_in.traced.sum()) * len(settings.algorithm)
+    if not 0 < rows <= MAX_TRACE:
+        raise InputError(f"trace: {rows:,} messages; it must be from 1 to {MAX_TRACE:,}")
+    return traced
+
+
+def _moments(settings: ScenarioSettings, graph: Graph) -> int:
+    if settings.report.moments is not None:
+        return settings.report.moments
+    size = _moment_size(settings, graph)
+    affordable = max(20, _MOMENTS_FOR_A_RUN * settings.runs // size)
+    return min(100, affordable, max(8, _MOMENTS_OF_NODES_AND_LINKS // size))
+
+
+def _moment_size(settings: ScenarioSettings, graph: Graph) -> int:
+    return (graph.nodes + graph.links) * len(settings.algorithm)
+
+
+def _resolved(scenario: Scenario, data: Data) -> ScenarioSettings:
+    settings = scenario.settings
+    is_object = "graph" in scenario.objects
+    usual_unit = 1.0 if is_object else settings.graph.usual_unit
+    return replace(
+        settings,
+        iterations=data.iterations,
+        graph=settings.graph if is_object else settings.graph.resolved(),
+        data=data.settings,
+        algorithm=resolved_algorithms(scenario, data),
+        links=replace(settings.links, meters_per_unit=settings.links.meters_per_unit or usual_unit),
+    )
+
+
+def _check_fault(fault: Fault, data: Data, place: str) -> None:
+    if fault.start >= data.iterations:
+        raise InputError(
+            f"{place}: it can never fire: it starts at {fault.start:,}, "
+            f"and there are {data.iterations:,} iterations"
+        )
+    if isinstance(data.problem, Common) and isinstance(fault, Changing | Sensing):
+        lacks = "true filters to change" if isinstance(fault, Changing) else "sensors"
+        raise InputError(f"{place}: the problem {data.settings.problem} has no {lacks}")
+    if not isinstance(fault, Changing):
+        return
+    if not isinstance(data.problem, Synthetic):
+        raise InputError(f"{place}: a recording has no true filters to change")
+    clusters, order = data.problem.filters.shape
+    if (getattr(fault, "cluster", None) or 0) >= clusters:
+        raise InputError(f"{place}.cluster: there are {clusters} clusters, counted from 0")
+    for key in ("to", "by"):
+        if (values := getattr(fault, key, None)) is not None and len(values) != order:
+            raise InputError(f"{place}.{key}: has {len(values)} entries, but filters have {order}")
+
+
+def _check_moves(job: Job) -> None:
+    faults = job.experiment.faults
+    moves = [(at, fault) for at, fault in enumerate(faults) if isinstance(fault, Move)]
+    if len(moves) == 1 and isinstance(job.problem, Synthetic):
+        at, move = moves[0]
+        if (job.problem.sensors.cluster[job.targets_of(at)] == move.cluster).all():
+            raise InputError(
+                f"fault.{at}: it can never fire: the nodes are in that cluster already"
+            )

@@ -1,0 +1,318 @@
+"""From a scenario's clock and radio keys to each algorithm's `Timing`."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.clock_settings import ClockSettings
+from graphlms.agents.memory import Array
+from graphlms.network.errors import InputError
+from graphlms.network.graphs.schedule import two_hop_colors
+from graphlms.network.graphs.settings import LatencyFile
+from graphlms.network.lanes.draws import generator_for
+from graphlms.network.links.timed.clocks import TIE, steps_missed
+from graphlms.network.links.timed.timing import Timing, Windows
+from graphlms.network.runtime.job import Job
+from graphlms.problems.base import Data
+from graphlms.readers.graphs.moving_graph import USUAL_HORIZON
+from graphlms.readers.targets import find_nodes
+from graphlms.scenarios.airtimes import Loads, Radios, loads_of
+from graphlms.scenarios.schema.tables import ScenarioSettings
+from graphlms.scenarios.signals import Lateness, with_buffer
+
+USUAL_QUEUE = 16
+USUAL_COMPUTE, USUAL_PERIOD = 0.001, 0.1
+"""Seconds, where nothing else in the scenario sets the pace."""
+LATE_ROUNDS = 7
+"""A node that waits has no use for a message that is later than this, beyond what faults add."""
+MAX_DEPTH = 1024
+FEW_CLOCKS = 6
+"""Up to so many, it is quicker to give each its own batches, which then rest between ticks."""
+
+
+def is_timed(settings: ScenarioSettings, job: Job) -> bool:
+    clocks = [settings.clock, *(algorithm.clock for algorithm in settings.algorithm)]
+    has_seconds = any(fault.is_in_seconds for fault in settings.fault)
+    has_clock = any(clock != ClockSettings() for clock in clocks)
+    return has_clock or has_seconds or settings.links.takes_time or bool(job.topology.timetable)
+
+
+def timed(
+    settings: ScenarioSettings, job: Job, data: Data
+) -> tuple[ScenarioSettings, Job, list[str]]:
+    """Both with each algorithm's clock and buffer written out, and notes on signals that miss."""
+    if all(algorithm.is_centralized for algorithm in settings.algorithm):
+        raise InputError(
+            "algorithm: `centralized` sends nothing and takes no time; add one that does"
+        )
+    windows = None
+    if settings.links.window:
+        turn = two_hop_colors(job.topology)
+        windows = Windows(settings.links.window, int(turn.max()) + 1, turn)
+    radios, algorithms, timings, notes = Radios(job.topology, settings.links, windows), [], [], []
+    for at, (algorithm, loads) in enumerate(
+        zip(settings.algorithm, loads_of(job, radios), strict=True)
+    ):
+        own = {key: value for key, value in vars(algorithm.clock).items() if value is not None}
+        builder = _Builder(
+            settings, job, data, radios, loads, f"algorithm.{at}.clock" if own else "clock"
+        )
+        clock = builder.resolved(replace(settings.clock, **own))
+        timing = builder.timing(clock, windows)
+        algorithm, said = with_buffer(algorithm, data, job, builder.lateness(timing))
+        algorithms.append(replace(algorithm, clock=clock))
+        timings.append(replace(timing, depth=builder.depth(timing, algorithm.signal_buffer or 0)))
+        notes += said
+    experiment = replace(job.experiment, algorithms=tuple(algorithms), timings=tuple(timings))
+    return _with_clocks(settings, algorithms), replace(job, experiment=experiment), notes
+
+
+def _with_clocks(settings: ScenarioSettings, algorithms: list[Algorithm]) -> ScenarioSettings:
+    """What all share stays in `[clock]`, so that an edit there counts in a stored scenario."""
+    clocks = [vars(algorithm.clock) for algorithm in algorithms]
+    alike = {key: value for key, value in clocks[0].items() if all(c[key] == value for c in clocks)}
+    shared = replace(settings.clock, **alike)
+    own = [{key: c[key] for key in c if c[key] != getattr(shared, key)} for c in clocks]
+    written = (
+        replace(a, clock=ClockSettings(**keys)) for a, keys in zip(algorithms, own, strict=True)
+    )
+    return replace(settings, clock=shared, algorithm=tuple(written))
+
+
+def assumed_paces(given: ScenarioSettings, job: Job) -> list[str]:
+    """Every time in the results follows from such a default, so it must not go unsaid."""
+    notes, timetable = [], job.topology.timetable
+    for own, algorithm in zip(given.algorithm, job.experiment.algorithms, strict=True):
+        mode = algorithm.clock.mode
+        key, usual = ("period", USUAL_PERIOD) if mode == "free" else ("compute", USUAL_COMPUTE)
+        stated = [getattr(c, name) for c in (own.clock, given.clock) for name in (key, "compute")]
+        stated += [timetable.resolution] if timetable and mode == "free" else []
+        if getattr(algorithm.clock, key) == usual and usual not in stated:
+            notes.append(f"nothing sets the pace of `{mode}`, so clock.{key} is {usual:g} s")
+    return list(dict.fromkeys(notes))
+
+
+def seconds_to_wander(settings: ScenarioSettings, job: Job) -> float | None:
+    """Nodes that wander must do so until the end of the run, which only the clocks can tell."""
+    if settings.graph.kind != "waypoints" or settings.graph.horizon or settings.graph.repeat:
+        return None
+    return job.experiment.iterations * max(t.longest_iteration for t in job.experiment.timings)
+
+
+def horizon_to_set(settings: ScenarioSettings, job: Job) -> float | None:
+    needed = seconds_to_wander(settings, job)
+    if not (needed and (user := _user_of_whole_graph(settings))):
+        return needed
+    if needed > USUAL_HORIZON * TIE:
+        raise InputError(
+            f"graph.horizon: {user} is made from all pairs that meet before the horizon, so that "
+            f"cannot follow the length of the run. This run may outlast the usual "
+            f"{USUAL_HORIZON:g} s; set graph.horizon to {needed:g} or more"
+        )
+    return USUAL_HORIZON
+
+
+def _user_of_whole_graph(settings: ScenarioSettings) -> str | None:
+    """What would change from the first iteration on, if more pairs were to meet later."""
+    users = {
+        "a graph filter's shift": settings.data.problem == "graph-filter",
+        "the schedule of links.window": settings.links.window,
+        "the table of links.latency": isinstance(settings.links.latency, Path | LatencyFile),
+        "data.clusters": settings.data.clusters == "connected",
+        "a fault's share of the links": any(
+            isinstance(getattr(fault, "links", None), float) for fault in settings.fault
+        ),
+    }
+    return next((user for user, is_used in users.items() if is_used), None)
+
+
+@dataclass
+class _Builder:
+    settings: ScenarioSettings
+    job: Job
+    data: Data
+    radios: Radios
+    loads: Loads
+    place: str
+
+    def resolved(self, clock: ClockSettings) -> ClockSettings:
+        timetable = self.job.topology.timetable
+        has_own_time = timetable is not None and timetable.duration < math.inf
+        has_ticks = bool(clock.period or clock.slot or clock.drift or clock.stagger)
+        is_free = has_ticks or (has_own_time and clock.timeout is None)
+        mode = clock.mode or ("free" if is_free else "wait")
+        clock = replace(clock, mode=mode)
+        if mode == "wait":
+            takes_time = any(transit.arrived.any() for transit in self.loads.slowest)
+            usual = 0.0 if takes_time else USUAL_COMPUTE
+            return replace(clock, compute=usual) if clock.compute is None else clock
+        if clock.period is None:
+            given = clock.compute or 0
+            is_busy = np.all(list(given.values()) if isinstance(given, dict) else given)
+            usual = timetable.resolution if timetable and has_own_time else USUAL_PERIOD
+            usual = max(usual, float(self._by_node(given, "compute").max()))
+            clock = replace(clock, period=clock.compute if is_busy and not has_own_time else usual)
+        if clock.slot is None:
+            period, phase = self._ticks(clock)
+            multiples = period / period.min()
+            is_aligned = np.allclose(multiples, multiples.round(), rtol=1e-12) and not phase.any()
+            shortest = self._by_node(clock.period, "period").min()
+            clock = replace(clock, slot=float(period.min() if is_aligned else shortest / 10))
+        return clock
+
+    def timing(self, clock: ClockSettings, windows: Windows | None) -> Timing:
+        """Its `depth` is still to be set."""
+        links, nodes, is_free = self.settings.links, self.data.graph.nodes, clock.mode == "free"
+        compute = self._by_node(clock.compute or 0, "compute")
+        period, phase = self._ticks(clock) if is_free else (np.ones(nodes), np.zeros(nodes))
+        timeout = math.inf if is_free or clock.timeout is None else clock.timeout
+        clocks, groups = np.unique([period, phase], axis=1, return_inverse=True)
+        is_common = clocks.shape[1] == 1
+        if is_free:
+            self._check_free(clock, period, compute, is_common)
+        allowed, ends = (period if is_free else timeout) * TIE, self._exchange_ends(compute)
+        may_back_up = self._may_overflow() or bool((self.loads.longest_airtime > allowed).any())
+        by_clock = clocks.shape[1] <= FEW_CLOCKS or self.loads.goes_by_count
+        longest = (
+            ends[-1] if timeout == math.inf else compute.max() + self.loads.exchanges * timeout
+        )
+        under_way = ends[-1] + may_back_up * self._longest_in_queue().max()
+        return Timing(
+            is_free=is_free,
+            compute=compute,
+            timeout=timeout,
+            exchange_ends=ends,
+            has_fixed_rounds=not is_free
+            and timeout == math.inf
+            and (self.loads.may_fail or self._may_overflow()),
+            period=period,
+            phase=phase,
+            slot=clock.slot or 0.0,
+            longest_iteration=clock.slot if is_free and clock.slot else float(longest),
+            slots_under_way=math.ceil(under_way * TIE / (clock.slot or 1)) * is_free,
+            queue=self._queue(),
+            windows=windows,
+            battery=self._by_node(links.battery or math.inf, "battery"),
+            has_batteries=links.battery is not None,
+            may_back_up=may_back_up,
+            depth=0,
+            is_common=is_common,
+            clock_groups=groups.ravel() if by_clock and not is_common else None,
+        )
+
+    def lateness(self, timing: Timing) -> Lateness:
+        senders, is_behind = (
+            self.radios.outwards.sender,
+            timing.may_back_up and not timing.has_fixed_rounds,
+        )
+        quickest = timing.compute[senders] + self.loads.quickest.arrived
+        slowest = (timing.compute + is_behind * self._longest_in_queue())[senders]
+        slowest += self.loads.slowest[0].arrived
+
+        def steps(seconds: Array, delay: Array | int) -> Array:
+            if timing.is_free:
+                return steps_missed(timing, seconds + delay * timing.slot)
+            return np.maximum(steps_missed(timing, seconds), delay)
+
+        return Lateness(lambda delay: steps(quickest, delay), lambda delay: steps(slowest, delay))
+
+    def _exchange_ends(self, compute: Array) -> tuple[float, ...]:
+        """Each but the first begins for all nodes when the one before has ended."""
+        ready, ends, senders = compute, [], self.radios.outwards.sender
+        for transit in self.loads.slowest:
+            arrived = (ready[senders] + transit.arrived).max(initial=0)
+            ends.append(float(max(arrived, (ready + transit.sent).max())))
+            ready = np.full(len(compute), ends[-1])
+        return tuple(ends)
+
+    def _longest_in_queue(self) -> Array:
+        """By node: the seconds that a full queue takes."""
+        steps = np.ceil((self._queue() + 1) / self.loads.messages.clip(1))
+        return steps * self.loads.longest_airtime
+
+    def _check_free(
+        self, clock: ClockSettings, period: Array, compute: Array, is_common: bool
+    ) -> None:
+        assert clock.slot
+        problem, place = self.job.problem, self.place
+        if clock.slot > period.min() * (1 + 1e-9):
+            raise InputError(
+                f"{place}.slot: {clock.slot:g} s is longer than the shortest period, "
+                f"{period.min():.9g} s, so a slot could hold two ticks of one node"
+            )
+        if len(slow := np.flatnonzero(compute > self._by_node(clock.period, "period"))):
+            raise InputError(
+                f"{place}.compute: {self.job.name_nodes(slow)} would take longer for a step than "
+                "from one step to the next; lengthen the period"
+            )
+        if problem.has_one_period and not is_common:
+            raise InputError(
+                f"{place}: a graph filter adds up signals that all nodes sampled at the same "
+                "moments, so they need one period, with no drift or stagger. "
+                'Use mode = "wait", or another problem such as "regression"'
+            )
+        if problem.has_rows and not math.isclose(clock.slot, period[0]):
+            raise InputError(
+                f"{place}.slot: an iteration is a row of the recording, so leave it out"
+            )
+
+    def depth(self, timing: Timing, buffer: int) -> int:
+        loads, period = self.loads, timing.period
+        messages = LATE_ROUNDS + loads.longest_delay + buffer + 1
+        if timing.is_free:
+            links = self.radios.outwards
+            leaving = timing.compute + loads.longest_airtime * (not timing.may_back_up)
+            under_way = leaving[links.sender] + links.latency + self.settings.links.jitter
+            under_way += loads.longest_delay * timing.slot
+            unread = (
+                (under_way - timing.slot).clip(0)
+                if timing.is_common
+                else under_way + period[links.receiver]
+            )
+            steps = np.ceil(unread / period[links.sender])
+            steps += timing.may_back_up * (timing.queue + 1)[links.sender]
+            messages = int(steps.max(initial=0)) + 2 + buffer
+        if messages > MAX_DEPTH:
+            raise InputError(
+                f"{self.place}: up to {messages:,} messages could be under way or unread on one "
+                f"link, and the limit is {MAX_DEPTH:,}; lengthen the shortest period, or "
+                "shorten the longest, the latency or the queue"
+            )
+        return 1 << (messages - 1).bit_length()
+
+    def _ticks(self, clock: ClockSettings) -> tuple[Array, Array]:
+        """Each node's period, and the time of its first tick."""
+        period = self._by_node(clock.period, "period")
+        off, first = generator_for(self.settings.seed, "clocks").random((2, len(period)))
+        period = period * (1 + (clock.drift or 0) * (2 * off - 1))
+        return period, first * period * bool(clock.stagger)
+
+    def _queue(self) -> Array:
+        usual = np.maximum(USUAL_QUEUE, 2 * self.loads.messages)
+        given = self.settings.links.queue
+        return usual if given is None else np.full(len(usual), given)
+
+    def _may_overflow(self) -> bool:
+        """With the messages of a single step."""
+        return bool(self.settings.links.rate and (self.loads.messages > self._queue() + 1).any())
+
+    def _by_node(self, given: Any, key: str) -> Array:
+        place, graph = f"{'links' if key == 'battery' else self.place}.{key}", self.data.graph
+        if isinstance(given, tuple):
+            if given[0] > given[1]:
+                raise InputError(f"{place}: should be [least, most]")
+            # One order for all keys, so that a node that computes slowly also ticks slowly.
+            share = generator_for(self.settings.seed, "battery" if key == "battery" else "pace")
+            return given[0] + (given[1] - given[0]) * share.random(graph.nodes)
+        if not isinstance(given, dict):
+            return np.full(graph.nodes, float(given))
+        named = {label: value for label, value in given.items() if label != "default"}
+        values = np.full(graph.nodes, given.get("default", np.nan))
+        values[find_nodes(graph, tuple(named), place)] = list(named.values())
+        if len(left_out := np.flatnonzero(np.isnan(values))):
+            raise InputError(f"{place}: {self.job.name_nodes(left_out)} left out; give a `default`")
+        return values
