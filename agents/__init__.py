@@ -4,6 +4,8 @@ The names here are the bases for users' own programs and rules: see docs/extendi
 """
 
 from graphlms.agents.adaptation.lms import Adaptation
+from graphlms.agents.assumptions import Assumption
+from graphlms.agents.measure import Measure
 from graphlms.agents.messages.codecs import Codec
 from graphlms.agents.messages.formats import Field
 from graphlms.agents.mixing.combine import Combination
@@ -11,4 +13,14 @@ from graphlms.agents.mixing.trust import Trust
 from graphlms.agents.program import Program
 from graphlms.agents.round import Round
 
-__all__ = ["Adaptation", "Codec", "Combination", "Field", "Program", "Round", "Trust"]
+__all__ = [
+    "Adaptation",
+    "Assumption",
+    "Codec",
+    "Combination",
+    "Field",
+    "Measure",
+    "Program",
+    "Round",
+    "Trust",
+]

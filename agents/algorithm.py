@@ -1,6 +1,6 @@
 """The settings of one algorithm: an `[[algorithm]]` table."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, Gt, Le, Lt
@@ -151,6 +151,30 @@ class Algorithm(Settings):
     def is_centralized(self) -> bool:
         """Whether it is the bound that a fusion centre would reach, and passes no messages."""
         return self.combine == CENTRALIZED
+
+    def alone(self) -> "Algorithm":
+        """Only what bears on learning, at a node that hears nobody."""
+        learning = (
+            "program",
+            "adapt",
+            "step",
+            "regularization",
+            "schedule",
+            "decay_time",
+            "sequence",
+        )
+        return Algorithm(
+            **{key: getattr(self, key) for key in learning},
+            trust="nobody",
+            combine="uniform",
+            missing_signal="zero",
+            options={k: v for k, v in self.options.items() if k in ("program", "adapt")},
+        )
+
+    def with_options(self, role: Any, defaults: Options) -> "Algorithm":
+        """With those options for its `program`, `adapt`, `trust` or `combine`, unless it has its own."""
+        options = defaults | self.options.get(role, {})
+        return replace(self, options=self.options | {role: options}) if options else self
 
     @property
     def screen_factor(self) -> float | None:

@@ -17,6 +17,7 @@ from graphlms.agents.programs.multitask import Multitask
 from graphlms.agents.programs.nids import Nids
 from graphlms.agents.programs.push_pull import PushPull
 from graphlms.agents.programs.push_sum import PushSum
+from graphlms.agents.rules import build_rule
 
 PROGRAMS: dict[str, type[Program]] = {
     "diffusion": Diffusion,
@@ -37,4 +38,5 @@ def build_program(
     node: Node, settings: Algorithm, plugins: Plugins, start: Array | float = 0.0
 ) -> Program:
     chosen = plugins.find(settings.program, PROGRAMS)
-    return chosen(node, settings, plugins, Mixer(node, settings, plugins), start)
+    mixer = Mixer(node, settings, lambda role: build_rule(role, node, settings, plugins))
+    return chosen(node, settings, plugins, mixer, start)

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Sequence
 from typing import Any
 
-from graphlms.agents.guard import is_users
+from graphlms.agents.guard import is_users, isolate, named_lanes
 from graphlms.agents.messages.port import Port
 from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
@@ -27,13 +27,14 @@ class Execution:
         self._observers = [r for r in program.rules if type(r).observe is not Rule.observe]
         self._exchanges = len({port.exchange for port in program.ports})
         self._is_users = is_users(program)
+        isolate(program, "measures", named_lanes(program.node.lanes))
 
     def start(self, now: Round) -> None:
         """Run up to the first exchange."""
         program = self.program
         program.begin(now)
         for port in self._probing:
-            port.wanted = program.mixer.trusted()
+            port.wanted = program.neighbors_in_use()
         self._steps = self._checked(now) if self._is_users else program.iterate(now)
         self._exchange = -1
         self._sent: Any = None

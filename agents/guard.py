@@ -1,10 +1,13 @@
 """Catching the mistakes in a user's class that would give wrong numbers instead of an error."""
 
+import inspect
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from graphlms.agents.measure import TAKEN
 from graphlms.agents.memory import Array, Memory, Stateful
 from graphlms.agents.plugins import origin_of
 
@@ -15,6 +18,15 @@ _DATA = (int, float, np.generic, np.ndarray, list, dict, set)
 
 def is_users(owner: object) -> bool:
     return not isinstance(origin_of(type(owner)), type)
+
+
+def passes_keyword(kind: type, keyword: str) -> bool:
+    """Whether any method of the class calls something with that keyword argument."""
+    methods = [vars(base).values() for base in kind.__mro__]
+    codes = [method.__code__ for method in chain(*methods) if inspect.isfunction(method)]
+    for code in codes:  # it grows by the functions within them
+        codes += [inner for inner in code.co_consts if inspect.iscode(inner)]
+    return any(isinstance(c, tuple) and keyword in c for code in codes for c in code.co_consts)
 
 
 def isolate(
@@ -51,6 +63,18 @@ def shaped(words: str, *shape: int) -> Check:
         if array.shape != shape:
             raise _UnfitError(f"the shape {array.shape}, but should give {words}: {shape}")
         return array
+
+    return check
+
+
+def named_lanes(lanes: int) -> Callable[[Any], Any]:
+    def check(result: Any) -> dict[str, Array]:
+        if not isinstance(result, dict):
+            raise _UnfitError(f"a {type(result).__name__}, but should give a dict of arrays")
+        for name in result:
+            if not (isinstance(name, str) and name.isprintable()) or name in TAKEN or not name:
+                raise _UnfitError(f"the name {name!r}, which is taken or is no plain text")
+        return {name: shaped("lanes", lanes)(value).astype(float) for name, value in result.items()}
 
     return check
 

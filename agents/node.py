@@ -35,6 +35,8 @@ class Node:
     memory: Memory
     uniform: Callable[[str, int], Array]
     """`uniform(purpose, iteration)`: one repeatable draw from [0, 1) per lane."""
+    shared_uniform: Callable[[str, int], Array]
+    """Likewise, but every node of a run gets the same number."""
     ask_oracle: Callable[[], Array]
     """Which neighbours truly share the node's filter now. Only the `oracle` rule may call it."""
 
@@ -45,11 +47,12 @@ class Node:
 
     def copy(self) -> "Node":
         """For a user's class, which may write to whatever it is given."""
-        uniform, ask_oracle = self.uniform, self.ask_oracle
+        uniform, shared, ask_oracle = self.uniform, self.shared_uniform, self.ask_oracle
         copied = replace(
             self,
             **{name: a.copy() for name, a in vars(self).items() if isinstance(a, Array)},  # type: ignore[arg-type]
             uniform=lambda purpose, iteration: uniform(purpose, iteration).copy(),
+            shared_uniform=lambda purpose, iteration: shared(purpose, iteration).copy(),
             ask_oracle=lambda: ask_oracle().copy(),
         )
         self._copies.append(copied)
@@ -75,4 +78,5 @@ class Node:
             neighbor_degrees=self.neighbor_degrees.reshape(1, -1),
             memory=self.memory.by_link(self.degree),
             uniform=lambda *draw: np.tile(self.uniform(*draw), self.degree),
+            shared_uniform=lambda *draw: np.tile(self.shared_uniform(*draw), self.degree),
         )

@@ -1,13 +1,16 @@
 """One algorithm at one node."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from graphlms.agents.algorithm import Algorithm
-from graphlms.agents.guard import is_users
+from graphlms.agents.algorithm import Algorithm, Encoding
+from graphlms.agents.assumptions import KEPT_SUM, Assumption
+from graphlms.agents.context import Context, Objection, rounded
+from graphlms.agents.guard import is_users, passes_keyword
+from graphlms.agents.measure import Measure
 from graphlms.agents.memory import Array
 from graphlms.agents.messages.port import GuardedPort, Port
 from graphlms.agents.node import Node
@@ -18,6 +21,8 @@ from graphlms.agents.rule import Rule
 from graphlms.agents.schedule import Schedule
 
 Exchanges = Generator[Port | tuple[Port, ...], Any, None]
+BIASED_LOAD = 0.1
+"""The default μL of a program whose error at a constant step grows with the step."""
 
 
 class Mixing(Protocol):
@@ -38,10 +43,22 @@ class Program(Part[Algorithm]):
 
     Each `yield` is an exchange with the neighbours. It hands over the ports that were just given a
     value, and gets them back with what was heard.
+
+    The class attributes and class methods say all else that the emulator knows of a program, so a
+    subclass inherits it. The class methods are called before the run, in the driver.
     """
+
+    assumes: ClassVar[tuple[Assumption, ...]] = ()
+    """What must hold for it to do what its theory says."""
+    reports: ClassVar[tuple[Measure, ...]] = ()
+    """Headings and units for its `measures`. One that is not listed goes by its key."""
+    is_exact: ClassVar[bool] = False
+    """Whether it reaches a common optimum at a constant step."""
 
     needs_symmetry: ClassVar[bool] = False
     """Whether it is right only with symmetric weights, and so refuses a directed graph."""
+    needs_balance: ClassVar[bool] = False
+    """Whether it refuses a directed graph only if the nodes seek a common optimum."""
     is_push: ClassVar[bool] = False
     """Whether it weighs all nodes alike on a directed graph too."""
     needs_cost: ClassVar[bool] = False
@@ -55,6 +72,70 @@ class Program(Part[Algorithm]):
     """μ for this iteration: a number, or an array that broadcasts to order × lanes."""
     decay: Any = 1.0
     """The share of the first step that the schedule has left."""
+
+    @classmethod
+    def with_defaults(cls, given: Algorithm, context: Context) -> Algorithm:
+        """A program runs as it was published: on the plain gradient, with every neighbour."""
+        return replace(
+            given,
+            name=given.name or given.program.rpartition(":")[2],
+            adapt=given.adapt or "lms",
+            trust=given.trust or "everyone",
+            combine=given.combine or "metropolis",
+            sequence=given.sequence or "adapt-then-combine",
+        )
+
+    @classmethod
+    def objections(cls, algorithm: Algorithm, context: Context) -> Iterator[Objection]:
+        """The keys that it cannot run with, each with the cause."""
+        name = algorithm.program.rpartition(":")[2]
+        if algorithm.is_centralized:
+            yield "combine", f"only diffusion can be centralised, not {name}"
+        if algorithm.adapt not in ("lms", "plms"):
+            yield "adapt", f"{name} follows the gradient, so it takes only lms or plms"
+        if algorithm.sequence == "combine-then-adapt":
+            yield "sequence", f"only diffusion has two sequences, not {name}"
+        if not cls.mixes and algorithm.trust != "everyone":
+            yield (
+                "trust",
+                f"{name} does not mix estimates, so no trust rule can leave a neighbour out",
+            )
+        if not cls.mixes and algorithm.combine != "metropolis":
+            yield "combine", f"{name} does not mix estimates, so it uses no combination rule"
+
+    @classmethod
+    def encoding(cls, algorithm: Algorithm) -> Encoding:
+        """What its ports are sent in, unless one of them says otherwise."""
+        return algorithm.estimates
+
+    @classmethod
+    def assumptions(cls, context: Context) -> tuple[Assumption, ...]:
+        """With no gradient, all that mixing can find is the sum that the nodes began with."""
+        only_mixes = cls.mixes and not (context.traits.has_gradient or cls.needs_cost)
+        return cls.assumes or (KEPT_SUM if only_mixes else ())
+
+    @classmethod
+    def stable_load(cls, algorithm: Algorithm, context: Context) -> float | None:
+        """μL is stable below this on clean messages, where L is the largest curvature of a node's
+        cost. None if that is not known."""
+        return None
+
+    @classmethod
+    def default_step(cls, algorithm: Algorithm, context: Context) -> float:
+        limit, curvature = cls.stable_load(algorithm, context) or 1.0, context.curvature
+        if curvature is None:
+            # On a stream, roughly tr R + 2 λmax(R) takes the place of L. Shifted signals fade.
+            is_fading = algorithm.adapt == "lms" and context.traits.is_shifted
+            curvature = (min(context.order, 3 if is_fading else np.inf) + 2) * context.peak_variance
+            usual = context.rule("adapt", algorithm).usual_step(context)
+            return min(usual, rounded(min(limit, 2) / 4 / curvature))
+        is_exact = (cls.is_exact or algorithm.is_centralized) and not context.is_sampled
+        load = (
+            limit / 2
+            if is_exact or algorithm.schedule != "constant"
+            else min(BIASED_LOAD, limit / 2)
+        )
+        return rounded(load / curvature)
 
     def __init__(
         self, node: Node, settings: Algorithm, plugins: Plugins, mixer: Mixing, start: Array | float
@@ -92,6 +173,18 @@ class Program(Part[Algorithm]):
         """The estimate that is scored and reported: order × lanes."""
         return self.estimate
 
+    def measures(self) -> dict[str, Array]:
+        """Quantities of its own to report, each with a value for every lane."""
+        return {}
+
+    def neighbors_in_use(self) -> Array:
+        """Whose values it would take now: degree × lanes. The results call them trusted."""
+        return self.mixer.trusted()
+
+    def neighbor_levels(self) -> Array:
+        """How it rates each neighbour, from 0 to 1: degree × lanes."""
+        return self.mixer.trust_levels()
+
     def port(
         self,
         entries: int,
@@ -100,13 +193,15 @@ class Program(Part[Algorithm]):
         each: bool = False,
         mixed: bool = True,
         judged: bool = True,
+        may_skip: bool | None = None,
         **encoding: Any,
     ) -> Port:
         """So many numbers, sent once an iteration, in the order in which the ports are declared.
 
         A port has an exchange of its own, unless it goes `beside` another. With `each`, every
         neighbour gets a value of its own. A port that is not `mixed` is read by the program itself.
-        The trust rule goes by the first mixed port that is `judged`.
+        The trust rule goes by the first mixed port that is `judged`. Only a port that
+        `may_skip` takes `send(when=)`; by default all do, if any method of the class passes `when`.
         Other keywords change the encoding, which is that of `[algorithm.estimates]`.
         """
         settings, mixed = self.settings, mixed and not each
@@ -114,12 +209,13 @@ class Program(Part[Algorithm]):
             self.node,
             "estimates",
             entries,
-            replace(settings.estimates, **encoding),
+            replace(self.encoding(settings), **encoding),
             self.plugins,
             each=each,
             mixed=mixed,
             remember=mixed and settings.missing_estimate == "hold",
             use_late=settings.late_estimate == "use",
+            may_skip=passes_keyword(type(self), "when") if may_skip is None else may_skip,
             silent=mixed and not self.mixer.needs_estimates,
         )
         port.exchange = beside.exchange if beside else len({p.exchange for p in self.ports})

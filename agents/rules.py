@@ -6,7 +6,7 @@ from graphlms.agents.adaptation import lms as adapt
 from graphlms.agents.adaptation import ridge
 from graphlms.agents.algorithm import CENTRALIZED, Algorithm
 from graphlms.agents.guard import isolate, shaped, verdicts
-from graphlms.agents.mixing import auto_trust, combine, trust
+from graphlms.agents.mixing import auto_trust, combine, predictive, trust
 from graphlms.agents.node import Node
 from graphlms.agents.plugins import Plugins
 from graphlms.agents.rule import Rule
@@ -22,7 +22,7 @@ RULES: dict[str, dict[str, type[Rule]]] = {
     },
     "trust": {
         "auto": auto_trust.Auto,
-        "predictive": ridge.Predictive,
+        "predictive": predictive.Predictive,
         "principal": trust.Principal,
         "distance": trust.Distance,
         "oracle": trust.Oracle,
@@ -34,7 +34,7 @@ RULES: dict[str, dict[str, type[Rule]]] = {
         "metropolis": combine.Metropolis,
         "relative-variance": combine.RelativeVariance,
         "trimmed-mean": combine.TrimmedMean,
-        CENTRALIZED: combine.Uniform,  # never called: the engine pools each cluster instead
+        CENTRALIZED: combine.Uniform,  # never called: each cluster is pooled instead
     },
 }
 BASES: dict[str, type[Rule]] = {
@@ -44,11 +44,14 @@ BASES: dict[str, type[Rule]] = {
 }
 
 
+def rule_class(role: str, settings: Algorithm, plugins: Plugins) -> Any:
+    return plugins.find(getattr(settings, role), RULES[role])
+
+
 def build_rule(
     role: Literal["adapt", "trust", "combine"], node: Node, settings: Algorithm, plugins: Plugins
 ) -> Any:
-    chosen = plugins.find(getattr(settings, role), RULES[role])
-    rule = chosen(node, settings, **settings.options.get(role, {}))
+    rule = rule_class(role, settings, plugins)(node, settings, **settings.options.get(role, {}))
     estimate = shaped("order × lanes", node.order, node.lanes)
     isolate(rule, "observe")
     isolate(rule, "adapt", estimate)

@@ -15,10 +15,12 @@ from graphlms.network.faults.base import Fault, LinkFault
 from graphlms.network.graphs.settings import LatencyFile, PathLoss
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.runtime.settings import Runtime
+from graphlms.problems.base import ProblemKeys
+from graphlms.problems.catalog import PROBLEMS
 from graphlms.readers.graphs.settings import GraphSettings
+from graphlms.readers.settings import ColumnSettings
 from graphlms.scenarios.schema.stop import StopSettings
 from graphlms.scenarios.schema.tables import (
-    DataSettings,
     ReportSettings,
     ScenarioSettings,
     TraceSettings,
@@ -40,7 +42,7 @@ its position, its `name`, or `*` for all: `--set graph.nodes=12`, `--set algorit
 TABLES = {
     "The top of the file": ScenarioSettings,
     "`[graph]`": GraphSettings,
-    "`[data]`": DataSettings,
+    "`[data]`": ProblemKeys,
     "`[[algorithm]]`": Algorithm,
     "`[algorithm.signals]` and `[algorithm.estimates]`": Encoding,
     "`[clock]` and `[algorithm.clock]`": ClockSettings,
@@ -80,8 +82,8 @@ def meanings(kind):
     return found
 
 
-def section(title, kind, inherited=None):
-    skipped = {key.name for key in dataclasses.fields(inherited)} if inherited else set()
+def section(title, kind, *inherited):
+    skipped = {key.name for base in inherited for key in dataclasses.fields(base)}
     texts, hints = meanings(kind), typing.get_type_hints(kind, include_extras=True)
     rows = []
     for key in dataclasses.fields(kind):
@@ -102,8 +104,20 @@ def section(title, kind, inherited=None):
     )
 
 
+def problem_section(kind):
+    title = f'### `problem = "{kind.name}"`' + " with `input`" * (
+        not kind.takes({"problem": kind.name})
+    )
+    return section(title, kind, ProblemKeys, ColumnSettings)
+
+
 def page():
-    sections = [section(f"## {title}", kind) for title, kind in TABLES.items()]
+    sections = []
+    for title, kind in TABLES.items():
+        sections.append(section(f"## {title}", kind))
+        if kind is ProblemKeys:
+            sections += map(problem_section, PROBLEMS)
+            sections.append(section("### Reading a file of data", ColumnSettings))
     sections.append(section("### Faults on links", LinkFault, Fault))
     for name, kind in FAULTS.items():
         sections.append(

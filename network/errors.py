@@ -1,5 +1,7 @@
 """The errors, which say whose mistake it was."""
 
+from typing import Any
+
 
 class InputError(ValueError):
     """A scenario or a file cannot be used. The message names the file, the place and the cause."""
@@ -10,14 +12,14 @@ class RunError(RuntimeError):
 
 
 class DivergenceError(RunError):
-    """An algorithm's error passed every sensible bound. `algorithm` and `node` are positions."""
+    """Every algorithm of a run has diverged. `marks` says of each, by name, where and when."""
 
-    def __init__(self, iteration: int, algorithm: int, node: int, message: str = "") -> None:
-        super().__init__(iteration, algorithm, node, message)
-        self.iteration, self.algorithm, self.node, self.message = self.args
+    def __init__(self, marks: dict[str, Any]) -> None:
+        super().__init__(marks)
+        self.marks = marks
 
     def __str__(self) -> str:
-        return self.message
+        return "\n".join(mark["problem"] for mark in self.marks.values())
 
 
 class PeerError(Exception):

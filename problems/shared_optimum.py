@@ -4,44 +4,46 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphlms.agents.measure import Measure
 from graphlms.agents.memory import Array
 from graphlms.agents.program import Program
 from graphlms.network.problems.base import Problem, Setting, World
 from graphlms.network.problems.offsets import NO_OFFSETS, Offsets
 
-MOST_MARKS = 100
-
-
-def stride(iterations: int) -> int:
-    """The distance of the marks that so many iterations show."""
-    return 1 << ((iterations - 1) // MOST_MARKS).bit_length()
-
-
-def marks(iterations: int) -> tuple[int, ...]:
-    """They grow further apart as a run goes on, whatever its length, so that a run can be extended.
-    The last iteration is one too."""
-    found = [0]
-    while found[-1] < iterations - 1:
-        found.append(min(found[-1] + stride(found[-1] + 2), iterations - 1))
-    return tuple(found)
+USUAL_MARKS = 400
+"""About as many as a run of 10,000 iterations has."""
+DISAGREEMENT = Measure(
+    "disagreement_db",
+    "Disagreement",
+    "dB",
+    meaning="The disagreement is the nodes' mean squared distance from their mean estimate.",
+)
+COST_GAP = Measure(
+    "cost_gap",
+    "Gap in cost",
+    meaning="The gap is the mean of the nodes' costs at their mean estimate, less its least value.",
+    is_error=True,
+)
+HELD_OUT = (
+    Measure("held_out_loss", "Held-out loss"),
+    Measure("held_out_accuracy", "Held-out accuracy", "%", "higher"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Common(Problem):
     optimum: Array
     """The minimiser of the sum of the nodes' costs. Only the scores use it."""
-    marks: tuple[int, ...]
-    """The iterations after which the nodes' mean estimate is recorded."""
 
     def memory(self, runs: int, algorithms: int) -> float:
-        return 8 * 4 * len(self.marks) * algorithms * len(self.optimum) * runs
+        return 8 * 4 * USUAL_MARKS * algorithms * len(self.optimum) * runs
 
 
 class CommonWorld(World):
     def __init__(self, problem: Common, setting: Setting) -> None:
         super().__init__(setting)
         self.truth = np.repeat(problem.optimum[:, None], self.batch.lanes, axis=1)
-        self._marks = frozenset(problem.marks)
+        self._marks = setting.marks
 
     def plan(self, span: range) -> None:
         super().plan(span)

@@ -1,28 +1,66 @@
 """A table with a row for each sample: which columns are features, the target and the node."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from annotated_types import Gt
 
 from graphlms.agents.memory import Array
 from graphlms.network.errors import InputError
 from graphlms.readers.labels import NODE_NAMES, counted, listed
 from graphlms.readers.questions import Answers, Question, asking, doubt
 from graphlms.readers.recordings.checks import find_markers, looks_like_code
+from graphlms.readers.settings import Column, ColumnSettings
 from graphlms.readers.tables import arrays
 from graphlms.readers.tables.files import from_frame, read_table
 from graphlms.readers.tables.headers import find_header
 from graphlms.readers.tables.numbers import is_missing, is_text, read_numbers
 from graphlms.readers.tables.table import Table
 from graphlms.readers.text import check_cells, reading
-from graphlms.scenarios.schema.tables import DataSettings
 
 LARGEST = 1e100
-_NODE_COLUMNS = ("node", "nodeid", "agent", "client")
+NODE_COLUMNS = ("node", "nodeid", "agent", "client")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleSettings(ColumnSettings):
+    """How to read samples. A problem overrides the properties."""
+
+    samples: Path | Annotated[int, Gt(0)] | None = None
+    """A file with a row for each sample, or for `table` a number of rows to draw."""
+    target: Column | None = None
+    """The column to predict. All other numeric columns but `node` are features."""
+
+    needs_target: ClassVar[bool] = False
+    may_draw: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.samples, int) and not self.may_draw:
+            raise ValueError("`samples` should be a file: only a table's can be drawn")
+        if not isinstance(self.samples, Path):
+            self.refuse([key.name for key in fields(SampleSettings) if key.name != "samples"])
+
+    def refuse(self, keys: Iterable[str]) -> None:
+        """Those keys, which have no use without a file."""
+        if given := [key for key in keys if getattr(self, key) is not None]:
+            raise ValueError(f"`{given[0]}` needs a file of `samples`")
+
+    @property
+    def node_names(self) -> Sequence[str]:
+        """What a column is called that holds the nodes without being named in `node`."""
+        return NODE_NAMES
+
+    @property
+    def has_classes(self) -> bool:
+        return False
+
+    @property
+    def needs_features(self) -> bool:
+        return True
 
 
 @dataclass(frozen=True)
@@ -39,7 +77,7 @@ class SampleFile:
     notes: tuple[str, ...] = ()
 
 
-def read_samples(settings: DataSettings, objects: Mapping[str, Any]) -> SampleFile:
+def read_samples(settings: SampleSettings, objects: Mapping[str, Any]) -> SampleFile:
     with asking("data", settings):
         table = _table(settings, objects)
         table.check_rows()
@@ -77,7 +115,7 @@ def frame_of(objects: Mapping[str, Any]) -> pd.DataFrame:
     return frame
 
 
-def _table(settings: DataSettings, objects: Mapping[str, Any]) -> Table:
+def _table(settings: SampleSettings, objects: Mapping[str, Any]) -> Table:
     if "samples" in objects:
         return from_frame(frame_of(objects), "data.samples", settings)
     path = settings.samples
@@ -88,7 +126,7 @@ def _table(settings: DataSettings, objects: Mapping[str, Any]) -> Table:
     return find_header(table.header_with([settings.target, settings.node]) or table, settings)
 
 
-def _from_named_arrays(path: Path, settings: DataSettings) -> Table:
+def _from_named_arrays(path: Path, settings: SampleSettings) -> Table:
     """As X and y are usually saved."""
     found = arrays.read_arrays(path)
     beside = {}
@@ -103,29 +141,27 @@ def _from_named_arrays(path: Path, settings: DataSettings) -> Table:
     return from_frame(frame, str(path), settings)
 
 
-def _target_column(table: Table, settings: DataSettings) -> int | None:
+def _target_column(table: Table, settings: SampleSettings) -> int | None:
     if settings.target is not None:
         return table.column(settings.target, "target")
-    if settings.problem != "table":
+    if not settings.needs_target:
         return None
     keys = dict.fromkeys(map(table.key, (table.width - 1, 0)))
     answers: Answers = {f"it is the column {key!r}": {"target": key} for key in keys}
     raise Question(f"{table.name}: no `target` says which column is to be predicted", answers)
 
 
-def _node_column(table: Table, settings: DataSettings) -> int | None:
+def _node_column(table: Table, settings: SampleSettings) -> int | None:
     if settings.node is not None:
         return table.column(settings.node, "node")
-    if settings.split:
-        return None
-    column = table.column_like(NODE_NAMES if settings.problem == "average" else _NODE_COLUMNS)
+    column = table.column_like(settings.node_names)
     if column is None or column in table.columns([*(settings.ignore or ()), *(settings.use or ())]):
         return None
     table.notes.append(f"the column {table.title(column)} names each row's node")
     return column
 
 
-def _feature_columns(table: Table, settings: DataSettings, taken: tuple[Any, ...]) -> list[int]:
+def _feature_columns(table: Table, settings: SampleSettings, taken: tuple[Any, ...]) -> list[int]:
     left_out = [*taken, *table.columns(settings.ignore or (), "ignore")]
     chosen = table.columns(settings.use, "use") if settings.use else range(table.width)
     columns = [column for column in chosen if column not in left_out]
@@ -135,17 +171,17 @@ def _feature_columns(table: Table, settings: DataSettings, taken: tuple[Any, ...
             titles = listed(table.key(column) for column in others)
             table.notes.append(f"left out text, dates and row numbers: {titles}")
         columns = [column for column in columns if column not in others]
-        for column in table.columns_like(("id", "index", "row", "sampleid", *_NODE_COLUMNS)):
+        for column in table.columns_like(("id", "index", "row", "sampleid", *NODE_COLUMNS)):
             if column in columns:
                 key = table.key(column)
                 cause = f"{table.name}: the column {key!r} would be a feature"
                 doubt(settings, [f"column {key}"], cause, {"it only labels": {"ignore": [key]}})
-    if not columns and not settings.intercept:
+    if not columns and settings.needs_features:
         raise InputError(f"{table.name}: no column of numbers is left for the features")
     return columns
 
 
-def _is_no_feature(table: Table, column: int, settings: DataSettings) -> bool:
+def _is_no_feature(table: Table, column: int, settings: SampleSettings) -> bool:
     name = table.names[column] if table.names else None
     is_index = column == 0 and name in ("", "Unnamed: 0")  # as pandas and R write it
     is_date = table.cells[column].dtype.kind in "Mm"
@@ -153,10 +189,10 @@ def _is_no_feature(table: Table, column: int, settings: DataSettings) -> bool:
 
 
 def _values(
-    table: Table, settings: DataSettings, columns: list[int], target: int | None
+    table: Table, settings: SampleSettings, columns: list[int], target: int | None
 ) -> tuple[Array, Array | None, Array]:
     """The features and targets of the whole rows, and which rows those are."""
-    has_classes, every = settings.loss == "logistic", columns + [target] * (target is not None)
+    has_classes, every = settings.has_classes, columns + [target] * (target is not None)
     numeric: Any = columns if has_classes else every
     numbers = read_numbers(table, numeric, settings.decimal, settings.missing or (), advise=True)
     for row, place in np.argwhere(abs(numbers) > LARGEST)[:1]:
@@ -183,7 +219,9 @@ def _values(
     return features, None if targets is None else targets[whole], whole
 
 
-def _doubt_codes(table: Table, settings: DataSettings, numbers: Array, columns: list[int]) -> None:
+def _doubt_codes(
+    table: Table, settings: SampleSettings, numbers: Array, columns: list[int]
+) -> None:
     """Features have scales of their own, so only a code such as −999 is suspect."""
     for value, place in find_markers(numbers).items() if numbers.size else ():
         if looks_like_code(value):

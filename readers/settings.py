@@ -11,25 +11,36 @@ from graphlms.network.reading import Column, FileSettings, TimeUnit
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableSettings(FileSettings):
+class ColumnSettings(FileSettings):
+    """The keys that recordings and tables of samples take."""
+
+    node: Column | None = None
+    """The column that holds the label of each row's node, as in a long table."""
+    use: tuple[Column, ...] | None = None
+    """The only columns to take, or the only nodes of a long table."""
+    ignore: tuple[Column, ...] | None = None
+    """Columns to leave out, or the nodes of a long table."""
+    missing: tuple[str | int | float, ...] | None = None
+    """Further spellings of a missed sample, such as [-999, "mq"]."""
+
+    @property
+    def named_columns(self) -> tuple[Column | None, ...]:
+        """Those that a header must hold."""
+        return (self.node,)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableSettings(ColumnSettings):
     """How to read a recording."""
 
     layout: Literal["wide", "long", "transposed"] | None = None
     """A column a node, a row a reading, or a row a node. Wide and long are told apart unasked."""
     time: Column | bool | tuple[Column, ...] | None = None
     """The column of times; several, from the year or date down to the second; or false."""
-    node: Column | None = None
-    """The column of a long table that holds the nodes' labels."""
     value: Column | None = None
     """The column that holds the readings, in a long table or with one file a node."""
-    use: tuple[Column, ...] | None = None
-    """The only columns to take, or the only nodes of a long table."""
-    ignore: tuple[Column, ...] | None = None
-    """Columns to leave out, or the nodes of a long table."""
     channel: Count | None = None
     """The place on the last axis of an array of rows × nodes × channels, counted from 1."""
-    missing: tuple[str | int | float, ...] | None = None
-    """Further spellings of a missed sample, such as [-999, "mq"]."""
     date_format: str | None = None
     """As for strptime, such as "%d/%m/%Y %H:%M", where the dates could be read in two ways."""
     time_zone: str | None = None
@@ -38,6 +49,11 @@ class TableSettings(FileSettings):
     """Round the times to this step, such as "5min" or 0.1, and average what falls together."""
     gaps: bool | None = None
     """False takes each row as one step, however its time is spaced. Else skipped times are gaps."""
+
+    @property
+    def named_columns(self) -> tuple[Column | None, ...]:
+        times = self.time if isinstance(self.time, tuple) else [self.time]
+        return *times, self.node, self.value
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,20 +1,19 @@
 """What each algorithm asks of the radios, found by building one node."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from graphlms.agents.memory import Array
-from graphlms.network.engine.blame import own_traceback
+from graphlms.network.engine.blame import blamed_on_plugin
 from graphlms.network.engine.stepper import Stepper
-from graphlms.network.errors import InputError
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.message import Message
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.radio import Load, airtime
-from graphlms.network.links.timed.timing import Windows
+from graphlms.network.links.timing import Windows
 from graphlms.network.runtime.job import Job
 
 _SAMPLED_STEPS = range(2048)
@@ -22,13 +21,10 @@ _SAMPLED_STEPS = range(2048)
 
 def typical_node(job: Job) -> Stepper:
     """One of about the mean degree, in two runs and with no clock."""
-    experiment, degrees = job.experiment, job.topology.nodes.degree
+    experiment, degrees = replace(job.experiment, timings=()), job.topology.nodes.degree
     typical = job.topology.part(np.abs(degrees - degrees.mean()).argmin(keepdims=True))
-    try:
-        return Stepper(Batch(typical, experiment.seed, 2), experiment, job.problem)
-    except (Exception, SystemExit) as error:
-        details = own_traceback(error, experiment.plugins)
-        raise InputError(f"a rule or fault failed while setting up:\n{details}") from error
+    with blamed_on_plugin("a rule or fault failed while setting up", experiment.plugins):
+        return Stepper(Batch(typical, experiment.seed, range(2)), experiment, job.problem)
 
 
 @dataclass(frozen=True)
@@ -135,7 +131,6 @@ def loads_of(job: Job, radios: Radios) -> Iterator[Loads]:
             or bool(experiment.links.battery or (timetable and timetable.may_lose)),
             longest_delay=max((each.longest_delay for each in fates), default=0),
             goes_by_count=bool(experiment.plugins.sources)
-            or algorithm.trust == "auto"
             or bool(algorithm.screening)
             or any(p.port.remembers or p.stream.may_stay_silent for p in pipelines)
             or not all(pipeline.stream.is_steady for pipeline in pipelines),

@@ -1,91 +1,123 @@
-"""Writing out the defaults of the algorithms, which may depend on the rest of the scenario."""
+"""Asking each algorithm's program, rules and problem for their defaults and objections."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
-from graphlms.agents.algorithm import CENTRALIZED, Algorithm
+import numpy as np
+from scipy.sparse import csgraph
+
+from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.assumptions import Assumption
 from graphlms.agents.catalog import PROGRAMS
-from graphlms.agents.programs.push_sum import AVERAGING_RESERVE
-from graphlms.agents.rules import RULES
+from graphlms.agents.context import Context, Objection
+from graphlms.agents.plugins import Plugins
+from graphlms.agents.program import Program
+from graphlms.agents.rules import RULES, rule_class
+from graphlms.network.engine.blame import blamed_on_plugin
 from graphlms.network.errors import InputError
-from graphlms.network.faults import Distorting, Forging, Garbling
+from graphlms.network.faults import Distorting, Downing, Forging, Garbling
 from graphlms.problems.base import Data
-from graphlms.problems.shared_optimum import Common
 from graphlms.readers.labels import listed
-from graphlms.scenarios.compatibility import objections
-from graphlms.scenarios.graph_facts import default_step
-from graphlms.scenarios.reviews import with_review_period
+from graphlms.scenarios.graph_facts import GraphMatrices
 from graphlms.scenarios.schema.rules import check_options
 from graphlms.scenarios.schema.scenario import Scenario
 from graphlms.scenarios.signals import with_signal_defaults
 
 
-def resolved_algorithms(scenario: Scenario, data: Data) -> tuple[Algorithm, ...]:
-    algorithms = tuple(
-        _resolved(algorithm, data, scenario, f"algorithm.{at}")
-        for at, algorithm in enumerate(scenario.settings.algorithm)
+def context_of(scenario: Scenario, data: Data) -> Context:
+    plugins = scenario.plugins
+    cycles = [getattr(f, "period", None) for f in scenario.settings.fault if isinstance(f, Downing)]
+    return Context(
+        problem=data.settings.problem,
+        traits=data.traits,
+        order=data.order,
+        curvature=data.curvature,
+        is_sampled=data.is_sampled,
+        input_scale=data.input_scale,
+        peak_variance=data.model.sensors.input_variance.max() if data.model else data.input_scale,
+        duty_cycles=tuple(cycle for cycle in cycles if isinstance(cycle, int) and cycle),
+        graph=GraphMatrices(data.graph),
+        rule=lambda role, algorithm: rule_class(role, algorithm, plugins),
     )
+
+
+def program_of(algorithm: Algorithm, plugins: Plugins) -> type[Program]:
+    return plugins.find(algorithm.program, PROGRAMS)
+
+
+def resolved_algorithms(scenario: Scenario, data: Data) -> tuple[Algorithm, ...]:
+    context, algorithms = context_of(scenario, data), []
+    for at, algorithm in enumerate(scenario.settings.algorithm):
+        with blamed_on_plugin(f"algorithm.{at}: failed to choose its defaults", scenario.plugins):
+            algorithms.append(_resolved(algorithm, data, scenario, context, f"algorithm.{at}"))
     if twice := [name for name, n in Counter(a.name for a in algorithms).items() if n > 1]:
         raise InputError(f"algorithm: more than one is called {listed(twice)}; give each a `name`")
-    return algorithms
+    return tuple(algorithms)
 
 
-def _with_plain_rules(given: Algorithm, data: Data) -> Algorithm:
-    """Other programs run as they were published: on the plain gradient, with every neighbour.
-    So does diffusion on a common optimum, which unequal weights or distrust would move."""
-    if given.program == "diffusion" and not isinstance(data.problem, Common):
-        usual = "lms" if data.settings.problem == "regression" else None
-        return replace(given, adapt=given.adapt or usual, combine=given.combine or "uniform")
-    if given.program == "push-sum" and data.settings.problem == "average":
-        options = {"reserve": AVERAGING_RESERVE} | given.options.get("program", {})
-        given = replace(given, options=given.options | {"program": options})
-    is_named_by_rule = given.is_centralized or (given.program == "diffusion" and given.trust)
-    return replace(
-        given,
-        name=given.name or (None if is_named_by_rule else given.program.rpartition(":")[2]),
-        adapt=given.adapt or "lms",
-        trust=given.trust or (None if given.is_centralized else "everyone"),
-        combine=given.combine or "metropolis",
-    )
-
-
-def _resolved(written: Algorithm, data: Data, scenario: Scenario, place: str) -> Algorithm:
-    given = _with_plain_rules(written, data)
-    is_recorded, is_central = data.task is not None, given.is_centralized
-    if is_central and is_recorded:
-        raise InputError(f"{place}.combine: a recording has no true clusters to centralise")
-    trust = given.trust or ("nobody" if is_central else "auto")
-    if trust == "oracle" and is_recorded:
-        raise InputError(f"{place}.trust: a recording has no true clusters for an oracle to know")
-    name = given.name or (CENTRALIZED if is_central else trust.rpartition(":")[2])
-    if not name.isprintable():
-        raise InputError(f"{place}.name: {name!r} holds a control character")
-    is_altered = any(
-        isinstance(fault, Garbling | Distorting | Forging) for fault in scenario.settings.fault
-    )
-    adapt = given.adapt or ("ridge" if is_recorded else "plms")
-    is_ridge = adapt == "ridge"
-    algorithm = replace(
-        with_signal_defaults(given, data, place),
-        name=name,
-        adapt=adapt,
-        trust="predictive" if is_ridge and trust == "auto" else trust,
-        sequence=given.sequence or ("combine-then-adapt" if is_ridge else "adapt-then-combine"),
-        screening=is_altered if given.screening is None else given.screening,
-    )
-    algorithm = with_review_period(algorithm, data.settings.order or 1, scenario.settings.fault)
-    program = scenario.plugins.find(algorithm.program, PROGRAMS)
-    for key, cause in objections(written, algorithm, program, data):
+def _resolved(
+    given: Algorithm, data: Data, scenario: Scenario, context: Context, place: str
+) -> Algorithm:
+    program, faults = program_of(given, scenario.plugins), scenario.settings.fault
+    algorithm = program.with_defaults(given, context)
+    for key, cause in _objections(algorithm, program, data, context):
         raise InputError(f"{place}.{key}: {cause}")
     check_options(program, algorithm.options.get("program", {}), f"{place}.options.program")
-    rules: dict[str, Any] = {}
-    for role in ("adapt", "trust", "combine"):
-        rules[role] = scenario.plugins.find(getattr(algorithm, role), RULES[role])
-        options = algorithm.options.get(role, {})
-        check_options(rules[role], options, f"{place}.options.{role}")
+    for role in RULES:
+        rule = context.rule(role, algorithm)
+        algorithm = algorithm.with_options(role, rule.default_options(context))
+        check_options(rule, algorithm.options.get(role, {}), f"{place}.options.{role}")  # type: ignore[call-overload]
+    is_altered = any(isinstance(fault, Garbling | Distorting | Forging) for fault in faults)
     return replace(
-        algorithm,
-        step=given.step or default_step(algorithm, rules["adapt"], data),
-        threshold=given.threshold or rules["trust"].default_threshold,
+        with_signal_defaults(algorithm, data, place),
+        screening=is_altered if algorithm.screening is None else algorithm.screening,
+        step=algorithm.step or program.default_step(algorithm, context),
+        threshold=algorithm.threshold or context.rule("trust", algorithm).default_threshold,
     )
+
+
+def _objections(
+    algorithm: Algorithm, program: type[Program], data: Data, context: Context
+) -> Iterator[Objection]:
+    if not str(algorithm.name).isprintable():
+        yield "name", f"{algorithm.name!r} holds a control character"
+    yield from program.objections(algorithm, context)
+    try:
+        encodings = {"signals": algorithm.signals, "estimates": program.encoding(algorithm)}
+    except ValueError as error:
+        yield "estimates", f"in {algorithm.program}, {error}"
+    for part, encoding in encodings.items():
+        if encoding.top and not encoding.cumulative:
+            yield f"{part}.top", 'needs program = "choco", or `cumulative = true`'
+    for role in RULES:
+        if cause := context.rule(role, algorithm).objection(getattr(algorithm, role), context):
+            yield role, cause
+    yield from data.objections(algorithm)
+
+    def takes_directions(kind: type[Program]) -> bool:
+        """Rows that sum to 1 lead to the optimum of some weighted sum of the costs."""
+        return not (kind.needs_symmetry or (kind.needs_balance and data.traits.is_shared))
+
+    if data.graph.is_directed and not (algorithm.is_centralized or takes_directions(program)):
+        cause = f"{algorithm.program} needs symmetric weights"
+        cause += " to find a common optimum" * (not program.needs_symmetry)
+        others = ", ".join(name for name, kind in PROGRAMS.items() if takes_directions(kind))
+        yield "program", f"{cause}, and the graph is directed; these do not: {others}"
+
+
+def remarks(algorithms: Sequence[Algorithm], data: Data, plugins: Plugins) -> Iterator[str]:
+    """Why a run that is allowed may never reach its goal."""
+    for a in algorithms:
+        program, trust = program_of(a, plugins), rule_class("trust", a, plugins)
+        if program.is_exact and Assumption.SYMMETRIC in program.assumes and trust.is_learnt:
+            yield f"{a.name}: trust that is learnt breaks the sum that {a.program} relies on"
+    if not data.traits.is_shared:
+        return
+    links = data.graph.weights > 0
+    if (pieces := csgraph.connected_components(links, connection="strong")[0]) > 1:
+        cause = f"the graph has {pieces:,} parts that do not all hear each other"
+        yield f"{cause}, so the common optimum is out of reach"
+    for a in algorithms if np.ptp(links.sum(axis=1)) else ():
+        if a.combine == "uniform" and not program_of(a, plugins).is_push:
+            yield f"{a.name}: uniform weights count a node by its degree, which moves its goal"

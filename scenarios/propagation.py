@@ -99,7 +99,7 @@ def _check_placed(graph: Graph, key: str) -> None:
 def _uniform(graph: Graph, seed: int, purpose: str) -> Array:
     """By link id, but keyed by the link's ends, so that further links change no draw."""
     senders, receivers = link_ends(graph)
-    return Dice(seed, purpose, (senders << 32) + receivers, 1).uniform(range(1))[0]
+    return Dice(seed, purpose, (senders << 32) + receivers, range(1)).uniform(range(1))[0]
 
 
 def _normal(graph: Graph, seed: int, purpose: str) -> Array:

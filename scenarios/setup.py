@@ -5,25 +5,20 @@ from itertools import chain
 
 import numpy as np
 
-from graphlms.agents.plugins import is_plugin
+from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.context import Context
+from graphlms.agents.program import Program
 from graphlms.network.engine.experiment import Experiment
+from graphlms.network.engine.marks import marks
 from graphlms.network.errors import InputError
-from graphlms.network.faults import Changing, Fault, Sensing
+from graphlms.network.faults import Fault
 from graphlms.network.faults.world import Move
 from graphlms.network.graphs.graph import Graph
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.runtime.job import Job
-from graphlms.problems.average.problem import average_data
-from graphlms.problems.base import Data
-from graphlms.problems.recording.problem import recorded_data
-from graphlms.problems.shared_optimum import Common
-from graphlms.problems.synthetic.filters import Synthetic
-from graphlms.problems.synthetic.problem import synthetic_data
-from graphlms.problems.table.problem import table_data
-from graphlms.problems.user.problem import own_data
+from graphlms.problems.base import Data, Inputs
 from graphlms.readers.targets import find_nodes
-from graphlms.scenarios.algorithms import resolved_algorithms
-from graphlms.scenarios.compatibility import remarks
+from graphlms.scenarios.algorithms import context_of, program_of, remarks, resolved_algorithms
 from graphlms.scenarios.ports import check_ports
 from graphlms.scenarios.schema.scenario import Scenario
 from graphlms.scenarios.schema.tables import ScenarioSettings
@@ -56,6 +51,13 @@ class Setup:
         return self.data.graph
 
     @property
+    def context(self) -> Context:
+        return context_of(self.scenario, self.data)
+
+    def program(self, algorithm: Algorithm) -> type[Program]:
+        return program_of(algorithm, self.scenario.plugins)
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """What was read, and what was assumed."""
         return (*self.graph.notes, *self.data.notes, *self.job.topology.notes, *self.assumptions)
@@ -69,14 +71,19 @@ def prepare(scenario: Scenario) -> Setup:
     with scenario.blamed():
         data = load_data(scenario)
         settings = _resolved(scenario, data)
-        data = replace(data, notes=(*data.notes, *remarks(settings.algorithm, data)))
+        data = replace(
+            data, notes=(*data.notes, *remarks(settings.algorithm, data, scenario.plugins))
+        )
         for index, fault in enumerate(settings.fault):
             _check_fault(fault, data, f"fault.{index}")
-        topology = build_topology(data.graph, settings, data.order)
+        topology = build_topology(settings, data)
         experiment = Experiment(
             seed=settings.seed,
             iterations=data.iterations,
             runs=settings.runs,
+            first_run=settings.first_run,
+            marks=marks(data.iterations),
+            headline=data.headline,
             order=data.order,
             algorithms=settings.algorithm,
             score_from=data.score_from,
@@ -90,7 +97,7 @@ def prepare(scenario: Scenario) -> Setup:
             spans_a_moment=1 + (_moment_size(settings, data.graph) > _LARGE_MOMENT * settings.runs),
         )
         job = Job(experiment, topology, data.problem, settings.runtime)
-        _check_moves(job)
+        _check_moves(job, data)
         check_ports(job)
         if is_timed(settings, job):
             settings, job, notes = timed(settings, job, data)
@@ -100,19 +107,18 @@ def prepare(scenario: Scenario) -> Setup:
             )
             settings, notes = replace(settings, algorithm=algorithms), [*chain(*said)]
             job = replace(job, experiment=replace(experiment, algorithms=algorithms))
-        horizon = horizon_to_set(settings, job)
+        horizon = horizon_to_set(settings, job, data)
     if horizon:
         return prepare(scenario.set({"graph.horizon": horizon}))
     return Setup(scenario, settings, data, job, tuple(notes))
 
 
 def load_data(scenario: Scenario) -> Data:
-    if is_plugin(problem := scenario.settings.data.problem):
-        return own_data(scenario)
-    if problem in ("average", "table"):
-        return average_data(scenario) if problem == "average" else table_data(scenario)
-    is_recorded = scenario.settings.data.input is not None
-    return recorded_data(scenario) if is_recorded else synthetic_data(scenario)
+    settings = scenario.settings
+    inputs = Inputs(
+        settings.seed, settings.iterations, settings.graph, scenario.objects, scenario.plugins
+    )
+    return settings.data.load(inputs)
 
 
 def _error_limit(settings: ScenarioSettings, data: Data) -> float:
@@ -166,27 +172,15 @@ def _check_fault(fault: Fault, data: Data, place: str) -> None:
             f"{place}: it can never fire: it starts at {fault.start:,}, "
             f"and there are {data.iterations:,} iterations"
         )
-    if isinstance(data.problem, Common) and isinstance(fault, Changing | Sensing):
-        lacks = "true filters to change" if isinstance(fault, Changing) else "sensors"
-        raise InputError(f"{place}: the problem {data.settings.problem} has no {lacks}")
-    if not isinstance(fault, Changing):
-        return
-    if not isinstance(data.problem, Synthetic):
-        raise InputError(f"{place}: a recording has no true filters to change")
-    clusters, order = data.problem.filters.shape
-    if (getattr(fault, "cluster", None) or 0) >= clusters:
-        raise InputError(f"{place}.cluster: there are {clusters} clusters, counted from 0")
-    for key in ("to", "by"):
-        if (values := getattr(fault, key, None)) is not None and len(values) != order:
-            raise InputError(f"{place}.{key}: has {len(values)} entries, but filters have {order}")
+    data.check_fault(fault, place)
 
 
-def _check_moves(job: Job) -> None:
+def _check_moves(job: Job, data: Data) -> None:
     faults = job.experiment.faults
     moves = [(at, fault) for at, fault in enumerate(faults) if isinstance(fault, Move)]
-    if len(moves) == 1 and isinstance(job.problem, Synthetic):
+    if len(moves) == 1 and data.model:
         at, move = moves[0]
-        if (job.problem.sensors.cluster[job.targets_of(at)] == move.cluster).all():
+        if (data.model.sensors.cluster[job.targets_of(at)] == move.cluster).all():
             raise InputError(
                 f"fault.{at}: it can never fire: the nodes are in that cluster already"
             )

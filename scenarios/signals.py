@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from graphlms.network.errors import InputError
 from graphlms.network.faults import Delaying
 from graphlms.network.runtime.job import Job
 from graphlms.problems.base import Data
-from graphlms.problems.graph_filter.world import GraphFilter
 
 RARE, BRIEF = 0.05, 10
 """Losing a rare message costs less than holding every sample back for more than a brief time."""
@@ -28,20 +27,15 @@ class Lateness(NamedTuple):
 
 def with_signal_defaults(given: Algorithm, data: Data, place: str) -> Algorithm:
     """A buffer that is to follow the delays is left open."""
-    is_recorded = data.task is not None
-    for key, unbuffered in (("signal_buffer", 0), ("signal_copies", 1)):
-        if is_recorded and getattr(given, key) not in (None, unbuffered):
-            raise InputError(
-                f"{place}.{key}: a recording is predicted on time, so its nodes cannot wait for "
-                "signals. Leave this key out"
-            )
     if learns_nothing(given, data, data.iterations):
         raise InputError(f"{place}: {_too_long(given, data)}")
     # Whoever names `zero` or `hold` gets just that.
-    waits = _hops(data) and given.missing_signal in (None, "scale") and not given.is_centralized
+    waits = data.hops and given.missing_signal in (None, "scale") and not given.is_centralized
     buffer = given.signal_buffer if waits else given.signal_buffer or 0
     return replace(
-        given, missing_signal=given.missing_signal or _stand_in(given, data), signal_buffer=buffer
+        given,
+        missing_signal=given.missing_signal or data.missing_signal(given),
+        signal_buffer=buffer,
     )
 
 
@@ -65,11 +59,7 @@ def with_buffer(
     if learns_nothing(algorithm, data, data.iterations):
         notes.append(f"{algorithm.name}: {_too_long(algorithm, data)}")
     uses_late = algorithm.missing_signal in ("hold", "infer") and not buffer
-    if (
-        data.settings.problem == "graph-filter"
-        and data.order > 1
-        and not (uses_late or algorithm.is_centralized)
-    ):
+    if data.traits.has_signals and data.order > 1 and not (uses_late or algorithm.is_centralized):
         outwards = job.topology.links_out
         shortest = np.zeros(len(outwards), int)
         for index, fault in delays.items():
@@ -89,7 +79,7 @@ def with_buffer(
 
 def learns_nothing(algorithm: Algorithm, data: Data, iterations: int) -> bool:
     """Whether the first sample is still waiting for its signals after so many iterations."""
-    return bool(lag := _lag(algorithm, data)) and lag + _hops(data) >= iterations
+    return bool(lag := _lag(algorithm, data)) and lag + data.hops >= iterations
 
 
 def _too_long(algorithm: Algorithm, data: Data) -> str:
@@ -100,16 +90,4 @@ def _too_long(algorithm: Algorithm, data: Data) -> str:
 
 
 def _lag(algorithm: Algorithm, data: Data) -> int:
-    return _hops(data) * ((algorithm.signal_buffer or 0) + algorithm.signal_copies - 1)
-
-
-def _hops(data: Data) -> int:
-    return (data.settings.order or 1) - 1 if isinstance(data.problem, GraphFilter) else 0
-
-
-def _stand_in(given: Algorithm, data: Data) -> Literal["scale", "zero", "hold", "infer"]:
-    if data.entries:
-        return "infer"
-    if data.task is not None and not data.settings.difference:
-        return "hold"
-    return "zero" if given.signals.skips else "scale"
+    return data.hops * ((algorithm.signal_buffer or 0) + algorithm.signal_copies - 1)

@@ -9,9 +9,8 @@ from graphlms.network.errors import InputError
 from graphlms.network.lanes.draws import SPAN
 from graphlms.network.links.columns import COLUMNS
 from graphlms.network.links.timed.clocks import ticks_before
-from graphlms.network.links.timed.timing import Timing
+from graphlms.network.links.timing import Timing
 from graphlms.network.runtime.job import Job
-from graphlms.problems.recording.world import Recorded
 from graphlms.scenarios.airtimes import typical_node
 
 ACTOR_BYTES = 60e6
@@ -78,10 +77,7 @@ class Sizing:
             * algorithms
             * (len(COLUMNS) + 2 + experiment.runs / (1 if experiment.timings else SPAN))
         )
-        cells = job.problem.series.input.size if isinstance(job.problem, Recorded) else 0
-        recording = 8 * cells * (6 + 3 * algorithms) + job.problem.memory(
-            experiment.runs, algorithms
-        )
+        recording = job.problem.memory(experiment.runs, algorithms)
         recording += _MOMENT_BYTES * algorithms * _moment_rows(job)
         traced = len(experiment.trace) * int(job.topology.links_in.traced.sum()) * algorithms
         scale = (job.topology.nodes.degree.mean() + 1) / (degree + 1)

@@ -15,7 +15,7 @@ from graphlms.network.graphs.schedule import two_hop_colors
 from graphlms.network.graphs.settings import LatencyFile
 from graphlms.network.lanes.draws import generator_for
 from graphlms.network.links.timed.clocks import TIE, steps_missed
-from graphlms.network.links.timed.timing import Timing, Windows
+from graphlms.network.links.timing import Timing, Windows
 from graphlms.network.runtime.job import Job
 from graphlms.problems.base import Data
 from graphlms.readers.graphs.moving_graph import USUAL_HORIZON
@@ -103,9 +103,9 @@ def seconds_to_wander(settings: ScenarioSettings, job: Job) -> float | None:
     return job.experiment.iterations * max(t.longest_iteration for t in job.experiment.timings)
 
 
-def horizon_to_set(settings: ScenarioSettings, job: Job) -> float | None:
+def horizon_to_set(settings: ScenarioSettings, job: Job, data: Data) -> float | None:
     needed = seconds_to_wander(settings, job)
-    if not (needed and (user := _user_of_whole_graph(settings))):
+    if not (needed and (user := data.user_of_whole_graph() or _user_of_whole_graph(settings))):
         return needed
     if needed > USUAL_HORIZON * TIE:
         raise InputError(
@@ -119,10 +119,8 @@ def horizon_to_set(settings: ScenarioSettings, job: Job) -> float | None:
 def _user_of_whole_graph(settings: ScenarioSettings) -> str | None:
     """What would change from the first iteration on, if more pairs were to meet later."""
     users = {
-        "a graph filter's shift": settings.data.problem == "graph-filter",
         "the schedule of links.window": settings.links.window,
         "the table of links.latency": isinstance(settings.links.latency, Path | LatencyFile),
-        "data.clusters": settings.data.clusters == "connected",
         "a fault's share of the links": any(
             isinstance(getattr(fault, "links", None), float) for fault in settings.fault
         ),

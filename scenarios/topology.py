@@ -8,24 +8,27 @@ from graphlms.network.graphs.graph import Graph
 from graphlms.network.graphs.shifts import preconditioner, shift_matrix
 from graphlms.network.graphs.topology import Links, Nodes, Topology
 from graphlms.network.lanes.draws import generator_for
+from graphlms.problems.base import Data
 from graphlms.readers.targets import fault_targets, find_nodes, link_ends, reverse_links
 from graphlms.scenarios.propagation import latencies, link_lengths, link_timetable
 from graphlms.scenarios.schema.tables import ScenarioSettings
 
 
-def build_topology(graph: Graph, settings: ScenarioSettings, order: int) -> Topology:
+def build_topology(settings: ScenarioSettings, data: Data) -> Topology:
+    graph, order = data.graph, data.order
     shift = shift_matrix(graph, settings.graph.shift)
     senders, receivers = (ends.astype(np.int32) for ends in link_ends(graph))
     lengths, notes = link_lengths(graph, settings), list[str]()
     traced = np.isin(np.arange(graph.nodes), find_nodes(graph, settings.trace.nodes, "trace.nodes"))
-    is_shifted = settings.data.problem == "graph-filter" and settings.data.regressor != "graph-time"
     nodes = Nodes(
         id=np.arange(graph.nodes),
         label=np.array(graph.labels, object),
         degree=np.diff(graph.weights.indptr).astype(np.int64),
         host=np.zeros(graph.nodes, np.int32),  # until the nodes are placed
         shift=shift.diagonal(),
-        power=preconditioner(shift, order) if is_shifted else np.ones((graph.nodes, order)),
+        power=preconditioner(shift, order)
+        if data.traits.is_shifted
+        else np.ones((graph.nodes, order)),
         targeted=_targeted(graph, settings, on_links=False),
     )
     links = Links(

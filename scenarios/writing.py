@@ -13,7 +13,7 @@ from graphlms.network.graphs.graph import Graph
 from graphlms.network.runtime.machines import installation
 from graphlms.network.runtime.settings import Runtime
 from graphlms.readers.labels import shield
-from graphlms.readers.recordings.recording import read_recordings
+from graphlms.readers.recordings.recording import RecordingFiles, read_recordings
 from graphlms.readers.samples import frame_of
 from graphlms.readers.settings import TableSettings
 from graphlms.scenarios.plugin_files import store_plugins
@@ -154,6 +154,7 @@ def _store_recordings(setup: Setup, tables: Tables) -> dict[str, bytes]:
     import pandas as pd
 
     data, objects = setup.settings.data, setup.scenario.objects
+    assert isinstance(data, RecordingFiles)
     recordings = read_recordings(data, objects)
     # They are stored as they were understood, so the keys for reading them no longer apply.
     for reading in fields(TableSettings):

@@ -84,7 +84,7 @@ def recording_of(settings):
 
 
 def graph_of(settings):
-    labels = recording_of(settings).labels if settings.data.input else ()
+    labels = recording_of(settings).labels if hasattr(settings.data, "input") else ()
     return build_graph(settings.graph, 0, None, labels)
 
 

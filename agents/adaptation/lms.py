@@ -1,9 +1,12 @@
 """The adaptation step (7a): from h_k(i) and one sample to ψ_k(i+1)."""
 
+from typing import Any
+
 import numpy as np
 
 from graphlms.agents.adaptation.least_squares import diagonal, inverse, times
 from graphlms.agents.arithmetic import einsum
+from graphlms.agents.context import Context
 from graphlms.agents.memory import Array
 from graphlms.agents.round import Round
 from graphlms.agents.rule import Rule
@@ -13,6 +16,13 @@ class Adaptation(Rule):
     default_step = 0.01
     step_is_per_variance = False
     """Whether a step must shrink as the input's variance grows, to have the same effect."""
+    usual_sequence: Any = "adapt-then-combine"
+    usual_trust = "auto"
+    """The rule that `auto` stands for."""
+
+    @classmethod
+    def usual_step(cls, context: Context) -> float:
+        return cls.default_step / (context.input_scale if cls.step_is_per_variance else 1)
 
     @property
     def step(self) -> float:
@@ -60,7 +70,7 @@ class NormalizedLMS(Adaptation):
     first error has nothing to be compared with, and only sets the scale.
     """
 
-    default_step = 0.04
+    default_step, needs_regressors = 0.04, True
 
     def setup(self, clip: float = 4.0, window: int = 100) -> None:
         if not (clip > 1 and window >= 1):
@@ -101,6 +111,7 @@ class Newton(Adaptation):
     first M + 2 samples only start R off.
     """
 
+    needs_regressors = keeps_matrix = True
     POWER_WINDOWS = 20
     """s remembers this many times longer than R, which holds the gain down in a quiet spell."""
 

@@ -34,6 +34,7 @@ class Port:
         remember: bool = False,
         use_late: bool = True,
         silent: bool = False,
+        may_skip: bool = False,
         buffer: int = 0,
     ) -> None:
         """`kind` is `signals`, `estimates` or `other`. A `silent` port sends nothing. With a
@@ -43,10 +44,15 @@ class Port:
         self.exchange, self.buffer = 0, buffer
         self.shape = (*[node.degree] * each, entries, node.lanes)
         self.value = np.zeros(self.shape)
+        self.may_skip = may_skip
+        self.when: Array | None = None
+        """The lanes that send the value, unless all do."""
         self.wanted = node.reaches
         """With `probe`: the neighbours that get every message."""
         self.streams = (
-            [] if silent else _streams(node, kind, entries, encoding, plugins, each, mixed)
+            []
+            if silent
+            else _streams(node, kind, entries, encoding, plugins, each, mixed, may_skip)
         )
 
         self._nothing = np.zeros((node.degree, entries, node.lanes))
@@ -68,8 +74,8 @@ class Port:
             return np.where(self.heard[:, None], self._nothing, np.inf)
         return self._iteration - self._latest.arrived_at
 
-    def send(self, value: Array) -> Self:
-        self.value = value
+    def send(self, value: Array, *, when: Array | None = None) -> Self:
+        self.value, self.when = value, when
         return self
 
     def open(self, iteration: int) -> None:
@@ -89,14 +95,25 @@ class Port:
 class GuardedPort(Port):
     """For a user's program, which may write to whatever it holds."""
 
-    def send(self, value: Any) -> Self:
+    def send(self, value: Any, *, when: Any = None) -> Self:
         value = np.array(value, float)
         if value.shape != self.shape:
             words = "degree × " * (len(self.shape) == 3) + "entries × lanes"
             raise TypeError(
                 f"port {self.name} was given the shape {value.shape}, not {words}: {self.shape}"
             )
-        return super().send(value)
+        return super().send(value, when=None if when is None else self._mask(when))
+
+    def _mask(self, when: Any) -> Array:
+        if not self.may_skip:
+            raise TypeError(f"port {self.name} must be declared with may_skip=True to take `when`")
+        mask, lanes = np.array(when), self.shape[-1:]
+        if mask.dtype != bool or mask.shape not in ((), lanes):
+            raise TypeError(
+                f"`when` of port {self.name} should be true or false for each lane, {lanes}, "
+                f"but is {mask.dtype} of the shape {mask.shape}"
+            )
+        return np.broadcast_to(mask, lanes)
 
     def open(self, iteration: int) -> None:
         super().open(iteration)
@@ -154,6 +171,7 @@ def _streams(
     plugins: Plugins,
     each: bool,
     mixed: bool,
+    may_skip: bool,
 ) -> list[Stream]:
     """One for all the entries, or several that take turns."""
     is_own = is_plugin(encoding.format)
@@ -169,6 +187,7 @@ def _streams(
             period=encoding.every * len(groups),
             phase=encoding.every * position,
             compensates=mixed,
+            may_skip=may_skip,
         )
         for position, group in enumerate(groups)
     ]

@@ -22,7 +22,14 @@ class Stream(Stateful):
     is_per_link = False
 
     def __init__(
-        self, node: Node, codec: Codec, entries: slice, period: int, phase: int, compensates: bool
+        self,
+        node: Node,
+        codec: Codec,
+        entries: slice,
+        period: int,
+        phase: int,
+        compensates: bool,
+        may_skip: bool,
     ) -> None:
         super().__init__(codec.node.memory)
         self.node, self.codec, self.settings = node, codec, codec.settings
@@ -40,7 +47,8 @@ class Stream(Stateful):
         self._whole_size = size_in_bytes(codec.fields)
         self.chooses_neighbors = self.settings.to == "random" or self.settings.probe is not None
         self.may_stay_silent = (
-            self.chooses_neighbors
+            may_skip
+            or self.chooses_neighbors
             or self.settings.change is not None
             or is_plugin(self.settings.format)
         )
@@ -82,16 +90,20 @@ class Stream(Stateful):
         distinct, which = np.unique(counts, return_inverse=True)
         return np.array([self.size_at(count) for count in distinct.tolist()], int)[which]
 
-    def encode(self, values: Array, iteration: int, wanted: Array) -> tuple[Array, Array]:
+    def encode(
+        self, values: Array, iteration: int, wanted: Array, when: Array | None
+    ) -> tuple[Array, Array]:
         """The codes, and the lanes (or degree × lanes) that they go to."""
         turn = iteration // self.period
-        codes, sending = self._encode(values, iteration, turn)
+        codes, sending = self._encode(values, iteration, turn, when)
         if self.chooses_neighbors and not self.codec.is_key(turn):
             sending = sending & self._chosen(iteration, turn, wanted)
         return codes, sending
 
-    def _encode(self, values: Array, iteration: int, turn: int) -> tuple[Array, Array]:
-        sending = self._has_changed(values, turn)
+    def _encode(
+        self, values: Array, iteration: int, turn: int, when: Array | None
+    ) -> tuple[Array, Array]:
+        sending = self._has_changed(values, turn, when)
         raw = self.codec.encode(values, turn, sending)
         codes = np.zeros((self.rows, self._lanes))
         for field, rows in self.layout_at(iteration):
@@ -112,7 +124,7 @@ class Stream(Stateful):
         values = self.codec.decode(codes * heard[:, None], iteration // self.period, heard)
         return values + self.rounding if self._compensates else values, heard
 
-    def _has_changed(self, values: Array, turn: int) -> Array:
+    def _has_changed(self, values: Array, turn: int, when: Array | None) -> Array:
         change = self.settings.change
         # The refresh reaches neighbours that missed the last change.
         if change is None or turn % self.settings.refresh == 0 or self.codec.is_key(turn):
@@ -120,6 +132,8 @@ class Stream(Stateful):
         else:
             moved = ((values - self.last_sent) ** 2).sum(axis=0)
             changed = moved > change**2 * (self.last_sent**2).sum(axis=0)
+        if when is not None:
+            changed &= when
         if change:
             self.last_sent = np.where(changed, values, self.last_sent)
         return changed
@@ -139,8 +153,11 @@ class LinkStream(Stream):
 
     is_per_link = True
 
-    def _encode(self, values: Array, iteration: int, turn: int) -> tuple[Array, Array]:
-        codes, sending = super()._encode(self._folded(values), iteration, turn)
+    def _encode(
+        self, values: Array, iteration: int, turn: int, when: Array | None
+    ) -> tuple[Array, Array]:
+        when = None if when is None else np.tile(when, self.node.degree)
+        codes, sending = super()._encode(self._folded(values), iteration, turn, when)
         return self._unfolded(codes), sending.reshape(self.node.hears.shape)
 
     def decode(self, codes: Array, iteration: int, heard: Array) -> tuple[Array, Array]:

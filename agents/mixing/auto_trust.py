@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from itertools import count
 from math import isqrt, sqrt
+from typing import Any
 
 import numpy as np
 
 from graphlms.agents.adaptation.lms import Adaptation
 from graphlms.agents.arithmetic import einsum
+from graphlms.agents.context import Context
 from graphlms.agents.memory import Array
 from graphlms.agents.messages.formats import FLOAT_BITS
 from graphlms.agents.mixing.evidence import Evidence
@@ -35,6 +37,14 @@ class Auto(Trust):
     add up over the rounds. So a ψ_ℓ that stands apart from the node's own estimate must not lead
     away from w_k. That bounds the harm, but a lie within the uncertainty of w_k still gets through.
     """
+
+    needs_regressors = keeps_matrix = True
+
+    @classmethod
+    def default_options(cls, context: Context) -> dict[str, Any]:
+        """Where its own period would have some sleeping node miss every review."""
+        every = review_period(context.order, context.duty_cycles)
+        return {} if every == review_period(context.order) else {"every": every}
 
     def setup(
         self,

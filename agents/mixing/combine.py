@@ -1,5 +1,7 @@
 """The combination step (7b): from the neighbourhood's ψ to h_k(i+1)."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from graphlms.agents.arithmetic import count, einsum, ones_where
@@ -11,7 +13,14 @@ _FEW = 4096
 """Up to so many slots, one call into NumPy is quicker than three on smaller numbers."""
 
 
+def metropolis_weight(degree: Array, other: Array) -> Array:
+    return 1 / (1 + np.maximum(degree, other))
+
+
 class Combination(Rule):
+    is_symmetric: ClassVar[bool] = False
+    """Whether both ends of a link give it the same weight, also if their degrees differ."""
+
     def combine(self, now: Round, use: Array) -> Array:
         """h_k(i+1), as a new array. `use` marks the neighbours that are trusted and were heard."""
         raise NotImplementedError
@@ -35,6 +44,8 @@ class Metropolis(Combination):
     both directions. Where links come and go, the degrees are those of the moment.
     """
 
+    is_symmetric = True
+
     def setup(self) -> None:
         self.weights = self._weights(self.node.hears)
 
@@ -44,8 +55,7 @@ class Metropolis(Combination):
         return _blend(now, weights * use)
 
     def _weights(self, senders: Array) -> Array:
-        degree = count(senders | self.node.reaches)
-        return 1 / (1 + np.maximum(self.node.neighbor_degrees, degree))
+        return metropolis_weight(count(senders | self.node.reaches), self.node.neighbor_degrees)
 
 
 class RelativeVariance(Combination):

@@ -1,5 +1,8 @@
 """Mixing a node's value with its neighbours': whom to trust, and with which weights."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from graphlms.agents.algorithm import Algorithm
@@ -8,20 +11,19 @@ from graphlms.agents.messages.port import Port
 from graphlms.agents.mixing.combine import Combination
 from graphlms.agents.mixing.trust import Trust
 from graphlms.agents.node import Node
-from graphlms.agents.plugins import Plugins
 from graphlms.agents.round import Round
 from graphlms.agents.rule import Rule
-from graphlms.agents.rules import build_rule
 
 HOLD_ROUNDS = 50
 """A held estimate is dropped after this long, or a dead neighbour would anchor the node."""
 
 
 class Mixer:
-    def __init__(self, node: Node, settings: Algorithm, plugins: Plugins) -> None:
-        self.trust: Trust = build_rule("trust", node, settings, plugins)
-        self.trust.accompany(lambda: build_rule("adapt", node, settings, plugins))
-        self.combination: Combination = build_rule("combine", node, settings, plugins)
+    def __init__(self, node: Node, settings: Algorithm, build: Callable[[Any], Any]) -> None:
+        """`build` makes the algorithm's rule for a role."""
+        self.trust: Trust = build("trust")
+        self.trust.accompany(lambda: build("adapt"))
+        self.combination: Combination = build("combine")
         self.rules: list[Rule] = [self.trust, self.combination]
         self.needs_estimates = self.trust.needs_estimates
         self._has_every_link = bool(node.hears.all())

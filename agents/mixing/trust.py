@@ -6,6 +6,7 @@ import numpy as np
 
 from graphlms.agents.adaptation.lms import Adaptation
 from graphlms.agents.arithmetic import constant, einsum, ones_where
+from graphlms.agents.context import Context
 from graphlms.agents.memory import Array
 from graphlms.agents.round import Round
 from graphlms.agents.rule import Rule
@@ -19,6 +20,8 @@ class Trust(Rule):
     """
 
     default_threshold: float | None = None
+    is_learnt = True
+    """If so, one end of a link may trust the other before that trusts it."""
     needs_estimates = True
     """Whether neighbours' estimates are of any use to this rule. If not, none are sent."""
 
@@ -101,12 +104,19 @@ def dominant_entries(power: Array, inertia: float) -> Array:
 class _Settled(Trust):
     """Trust that messages do not move."""
 
+    is_learnt = False
+
     def update(self, now: Round) -> None:
         pass
 
 
 class Oracle(_Settled):
     """Is told the true clusters: the paper's ground truth."""
+
+    @classmethod
+    def objection(cls, name: str, context: Context) -> str | None:
+        lacking = "a recording has no true clusters for an oracle to know"
+        return lacking if context.traits.is_recorded else None
 
     def trusted(self) -> Array:
         return self.node.ask_oracle()

@@ -1,1 +1,1 @@
-"""The algorithms beside diffusion, a file each. g is the gradient, W the weights, μ the step."""
+"""The built-in programs, a file each. g is the gradient, W the weights, and μ the step."""

@@ -1,10 +1,17 @@
 """Relaxed ADMM for lossy networks: Bastianello, Carli, Schenato and Todescato (2021)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.arithmetic import count
-from graphlms.agents.program import Exchanges, Program
+from graphlms.agents.assumptions import Assumption
+from graphlms.agents.context import Context, Objection, rounded
+from graphlms.agents.program import BIASED_LOAD, Exchanges, Program
 from graphlms.agents.round import Round
+
+USUAL_LOAD = 10.0
 
 
 class Admm(Program):
@@ -14,6 +21,26 @@ class Admm(Program):
     """
 
     needs_symmetry, needs_cost, mixes = True, True, False
+    is_exact, assumes = True, (Assumption.UNCHANGED, Assumption.UNROUNDED)
+
+    @classmethod
+    def objections(cls, algorithm: Algorithm, context: Context) -> Iterator[Objection]:
+        yield from super().objections(algorithm, context)
+        if algorithm.adapt == "plms":
+            yield "adapt", "admm minimises the cost itself, and has no gradient to precondition"
+
+    @classmethod
+    def stable_load(cls, algorithm: Algorithm, context: Context) -> float:
+        return np.inf
+
+    @classmethod
+    def default_step(cls, algorithm: Algorithm, context: Context) -> float:
+        """A node moves by about μ over its degree, which noisy gradients must allow for."""
+        slowness = max(1, context.graph.links / context.graph.nodes)
+        if context.curvature is None:
+            return super().default_step(algorithm, context) * slowness
+        load = BIASED_LOAD * slowness if context.is_sampled else USUAL_LOAD
+        return rounded(load / context.curvature)
 
     def setup(self, relaxation: float = 0.75) -> None:
         """`relaxation` is α, and 0.5 gives the classical ADMM."""

@@ -1,6 +1,11 @@
 """Choco-SGD: Koloskova, Stich and Jaggi (2019), in the order of Koloskova, Lin, Stich and Jaggi
 (2020)."""
 
+from dataclasses import replace
+
+from graphlms.agents.algorithm import Algorithm, Encoding
+from graphlms.agents.assumptions import Assumption
+from graphlms.agents.context import Context
 from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
 
@@ -12,6 +17,15 @@ class Choco(Program):
     """
 
     needs_symmetry = True
+    assumes = tuple(each for each in Assumption if each != Assumption.UNROUNDED)
+
+    @classmethod
+    def encoding(cls, algorithm: Algorithm) -> Encoding:
+        return replace(algorithm.estimates, cumulative=True)
+
+    @classmethod
+    def stable_load(cls, algorithm: Algorithm, context: Context) -> float:
+        return 1 + context.graph.lowest_eigenvalue(algorithm.combine)
 
     def setup(self, gamma: float | None = None) -> None:
         """By default γ is the share of the entries that a message holds, and half that if they
@@ -22,7 +36,7 @@ class Choco(Program):
         self.gamma = usual if gamma is None else gamma
         if not 0 < self.gamma <= 1:
             raise ValueError("`gamma` must be above 0 and at most 1")
-        self.x = self.port(order, cumulative=True)
+        self.x = self.port(order)
         self.pull = self.state(order)
         """(W − I)x̂."""
 

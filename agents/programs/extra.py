@@ -1,5 +1,8 @@
 """EXTRA: Shi, Ling, Wu and Yin (2015)."""
 
+from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.assumptions import KEPT_SUM, Assumption
+from graphlms.agents.context import Context
 from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
 
@@ -10,7 +13,12 @@ class Extra(Program):
     Summed over the iterations, that is consensus plus the sum of all earlier (W − V)x.
     """
 
-    needs_symmetry = True
+    needs_symmetry = is_exact = True
+    assumes = (*KEPT_SUM, Assumption.FIXED_LINKS)
+
+    @classmethod
+    def stable_load(cls, algorithm: Algorithm, context: Context) -> float:
+        return (5 + 3 * context.graph.lowest_eigenvalue(algorithm.combine)) / 4
 
     def setup(self) -> None:
         self.x = self.port(self.node.order)

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.assumptions import KEPT_SUM
+from graphlms.agents.context import Context
 from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
 
@@ -9,7 +12,13 @@ from graphlms.agents.round import Round
 class GradientTracking(Program):
     """y ← W(y + g − g_old); x ← W(x − μy), and y starts as g."""
 
-    needs_symmetry = True
+    needs_symmetry = is_exact = True
+    assumes = KEPT_SUM
+
+    @classmethod
+    def stable_load(cls, algorithm: Algorithm, context: Context) -> float:
+        lowest = context.graph.lowest_eigenvalue(algorithm.combine)
+        return 1 / max(1, 2 * (min(lowest, 0) / (1 + lowest)) ** 2)
 
     def setup(self) -> None:
         self.y = self.port(self.node.order, judged=False)

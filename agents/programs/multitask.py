@@ -1,5 +1,7 @@
 """Multitask diffusion under a smoothness prior: Nassif, Vlaski, Richard and Sayed (2020)."""
 
+from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.context import Context
 from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
 
@@ -8,6 +10,12 @@ USUAL_PULL = 0.1
 
 class Multitask(Program):
     """ψ = x − μg; x ← ψ + μη Σ_ℓ w_kℓ (ψ_ℓ − ψ_k)."""
+
+    needs_balance = True
+
+    @classmethod
+    def stable_load(cls, algorithm: Algorithm, context: Context) -> float:
+        return 2.0
 
     def setup(self, eta: float | None = None) -> None:
         """By default μη is 0.1."""

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.assumptions import KEPT_SUM, Assumption
+from graphlms.agents.context import Context
 from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
 
@@ -9,7 +12,12 @@ from graphlms.agents.round import Round
 class Nids(Program):
     """Exact diffusion, but the first iteration is x ← x − μg."""
 
-    needs_symmetry = True
+    needs_symmetry = is_exact = True
+    assumes = (*KEPT_SUM, Assumption.FIXED_LINKS)
+
+    @classmethod
+    def stable_load(cls, algorithm: Algorithm, context: Context) -> float:
+        return 2.0
 
     def setup(self) -> None:
         self.phi = self.port(self.node.order)

@@ -3,7 +3,10 @@ gradients it is the gradient-push of Nedić and Olshevsky (2015)."""
 
 import numpy as np
 
+from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.arithmetic import count
+from graphlms.agents.assumptions import Assumption
+from graphlms.agents.context import Context
 from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
 
@@ -22,6 +25,22 @@ class PushSum(Program):
     """
 
     mixes, is_push = False, True
+    assumes = (Assumption.UNCHANGED, Assumption.UNROUNDED, Assumption.KEPT_STATE)
+
+    @classmethod
+    def with_defaults(cls, given: Algorithm, context: Context) -> Algorithm:
+        options = {} if context.traits.has_gradient else {"reserve": AVERAGING_RESERVE}
+        return super().with_defaults(given, context).with_options("program", options)
+
+    @classmethod
+    def stable_load(cls, algorithm: Algorithm, context: Context) -> float:
+        """A node divides its step by w, so this is twice the least w, or twice the reserve."""
+        shares, weights, least = context.graph.shares(), np.ones(context.graph.nodes), 1.0
+        for _ in context.graph.trial():
+            weights = shares @ weights
+            least = min(least, weights.min())
+        reserve = algorithm.options.get("program", {}).get("reserve", USUAL_RESERVE)
+        return 2 * max(least, reserve if isinstance(reserve, float) else 0)
 
     def setup(self, reserve: float = USUAL_RESERVE) -> None:
         """Weight that waits on a silent link is missing at the nodes, and μg / w would throw x off.

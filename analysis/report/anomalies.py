@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from graphlms.analysis.report.view import Run
-from graphlms.analysis.results.statistics import decibels
 
 
 class Group(NamedTuple):
@@ -42,8 +41,8 @@ def misheard(run: Run, algorithm: str, most: int) -> Group:
 
 def worst(run: Run, algorithm: str, most: int) -> Group:
     seen = run.behaviours[algorithm]
-    errors = {node: seen.late_error[node] for node in seen.worst(most)}
+    errors = {node: seen.late_error[node] for node in seen.worst(most * run.headline.is_error)}
     return Group(
         "Nodes with the greatest error in the second half",
-        {n: f"{decibels(e):z.1f} dB" if run.has_truth else f"{e:.3g}" for n, e in errors.items()},
+        {n: run.headline.text(run.headline.stored(e), with_unit=True) for n, e in errors.items()},
     )

@@ -6,12 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from graphlms.analysis.measures import diverged, headline_of
 from graphlms.analysis.report import parts, seconds
 from graphlms.analysis.report.page import Block, Page, Row, Table
 from graphlms.analysis.report.sweep import curves_plot
 from graphlms.analysis.results.entries import Entry, entries_of, scenario_tables, spelled
 from graphlms.analysis.results.result import Result
-from graphlms.analysis.results.sweeps import flat_facts
+from graphlms.analysis.results.sweeps import divergences, flat_facts
 from graphlms.analysis.results.units import amount
 from graphlms.network.errors import InputError
 from graphlms.readers.labels import counted
@@ -27,11 +28,12 @@ class Comparison:
         tasks = {name: result.summary["task"] for name, result in results.items()}
         if learnt := [name for name, task in tasks.items() if task == "learning"]:
             raise InputError(f"{learnt[0]}: holds learned graphs, which have no error to compare")
-        kinds = {task == "synthetic": name for name, task in tasks.items()}
+        kinds = {headline_of(result.summary).title: name for name, result in results.items()}
         if len(kinds) > 1:
+            (first, one), (second, other), *_ = kinds.items()
             raise InputError(
-                f"{kinds[True]} and {kinds[False]} cannot be compared: the first measures the MSD "
-                "on synthetic data, and the second the error of predicting a recording"
+                f"{one} and {other} cannot be compared: the first measures the {first}, "
+                f"and the second the {second}"
             )
         self.pairs = [(name, e) for name, result in results.items() for e in entries_of(result)]
         if not self.pairs:
@@ -42,7 +44,7 @@ class Comparison:
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(
             {"folder": name, "cell": entry.cell, "algorithm": entry.algorithm}
-            | flat_facts(entry.facts, entry.summary["target"])
+            | flat_facts(entry.summary, entry.algorithm)
             for name, entry in self.pairs
         )
 
@@ -66,6 +68,7 @@ class Comparison:
         for name, result in self.results.items():
             if "partial" in result.summary:
                 yield f"{name}: {result.summary['description']}"
+            yield from (f"In {name}, {problem}" for problem in diverged(result.summary).values())
         problems = dict.fromkeys(e.summary.get("problem", "graph-filter") for e in entries)
         if len(problems) > 1:
             yield (
@@ -135,7 +138,7 @@ def _overview(name: str, summary: dict[str, Any]) -> Row:
             k.capitalize(): amount(summary.get(k)) for k in ("nodes", "links", "iterations", "runs")
         },
         "Cells": amount(cells and len(cells)),
-        "Diverged": amount(cells and sum(cell["status"] != "done" for cell in cells)),
+        "Diverged": amount(cells and sum(bool(divergences(cell)) for cell in cells)),
         "Digest": summary["digest"][:16],
     }
 

@@ -13,6 +13,7 @@ from graphlms.analysis.results.entries import Entry, pareto_front, scenario_text
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.units import (
     amount,
+    caveats,
     duration,
     energy,
     first_death,
@@ -25,16 +26,9 @@ from graphlms.analysis.results.units import (
 from graphlms.readers.labels import counted
 
 MOST_CURVES = 20
+_MOST_UNMET = 8
 ITERATION = {"wait": "round", "free": "slot"}
 """What one is, by the clock."""
-
-
-def error_text(value: float | None, entry: Entry) -> str:
-    return number(value, _error_style(entry))
-
-
-def _error_style(entry: Entry) -> str:
-    return ".4g" if entry.is_recorded else "z.2f"
 
 
 def listed(names: Sequence[str], most: int) -> str:
@@ -50,35 +44,49 @@ def named(entries: Sequence[Entry]) -> str:
 
 def ranking(entries: Sequence[Entry]) -> str:
     """Which has the least error, and what speaks against relying on that."""
-    ranked = sorted((e for e in entries if math.isfinite(e.error)), key=lambda e: e.error)
+    ranked = sorted((e for e in entries if math.isfinite(e.error)), key=lambda e: e.rank)
     if not ranked:
         return "There is no final error to give."
     best, worst = ranked[0], ranked[-1]
-    low, high = (f"{error_text(e.error, e)}{'' if e.is_recorded else ' dB'}" for e in (best, worst))
-    verdict = f"The least final error is {low}, with {named([best])}, "
-    verdict += f"and the greatest {high}, with {named([worst])}."
+    low, high = (best.headline.text(entry.error, with_unit=True) for entry in (best, worst))
+    first, last = ("least", "greatest")[:: best.headline.sign]
+    verdict = f"The {first} final {best.noun} is {low}, with {named([best])}, "
+    verdict += f"and the {last} {high}, with {named([worst])}."
     if low == high:
-        verdict = f"The final error is {low} with {named(ranked)}."
-    close = [entry for entry in ranked[1:] if entry.interval[0] <= best.interval[1]]
+        verdict = f"The final {best.noun} is {low} with {named(ranked)}."
+    close = [
+        e
+        for e in ranked[1:]
+        if e.interval[0] <= best.interval[1] and not e.interval[1] < best.interval[0]
+    ]
     moving = [entry for entry in ranked if entry.is_unsettled]
-    is_single = best.summary["runs"] == 1 == best.replicates and not best.is_recorded
+    is_single = best.summary["runs"] == 1 == best.replicates and not best.summary["baseline"]
     return sentences(
         verdict,
         low != high and close and f"The best one's interval overlaps that of {named(close)}.",
         low != high and is_single and "That is from a single run, so chance may play a part.",
         moving and f"The error of {named(moving)} is still moving, and is no steady state.",
+        unmet(ranked),
     )
+
+
+def unmet(entries: Sequence[Entry]) -> str:
+    """The assumptions that were not met, as far as there is room for them."""
+    lines = [line for entry in entries for line in caveats(entry.label, entry.facts)]
+    more = len(lines) - _MOST_UNMET
+    return sentences(*lines[:_MOST_UNMET], more > 0 and f"summary.json has {more:,} more such.")
 
 
 def scores(entry: Entry) -> Row:
     facts, (low, high) = entry.facts, entry.interval
     baseline, alone = entry.value("baseline_mse"), facts.get("alone_mse")
-    error = "all dead" if entry.has_died_out else error_text(entry.error, entry)
+    error = "all dead" if entry.has_died_out else entry.headline.text(entry.error)
     return {
-        "MSE" if entry.is_recorded else "MSD (dB)": error,
+        entry.headline.title: error,
+        "Assumptions unmet": amount(len(facts.get("unmet", ())) or None),
         "After": duration(facts.get("seconds")),
         "Settled": {True: "yes", False: "no", None: "–"}[facts.get("settled")],
-        "95% interval": span(low, high, _error_style(entry)),
+        "95% interval": span(low, high, entry.headline),
         "Theory (dB)": number(facts["theory_msd_db"], "z.2f"),
         "Baseline's MSE": number(baseline),
         "MSE alone": number(alone),
@@ -98,24 +106,19 @@ def scores_caption(entries: Sequence[Entry]) -> str:
     def any_has(key: str) -> bool:
         return any(entry.facts.get(key) is not None for entry in entries)
 
-    if entries[0].is_recorded:
+    if entries[0].summary["baseline"]:
         baselines = " or ".join(dict.fromkeys(entry.summary["baseline"] for entry in entries))
-        error = (
-            "MSE is the mean squared error on the scored part of the recording, in its own units, "
-            f"each sample predicted before it is learnt from. The baseline is {baselines}; "
-            "a ratio below 1 beats it."
-        )
+        scoring = f"The baseline is {baselines}; a ratio below 1 beats it."
     else:
         scored = "the last tenth of the iterations"
         if any("partial" in entry.summary for entry in entries):
             scored += " (in partial results, over as many as they state)"
-        error = (
-            "MSD is the squared distance from a node's estimate to its true filter or the common "
-            f"optimum, averaged over {scored}, the runs and the honest, live nodes."
-        )
+        scoring = f"The final {entries[0].noun} is averaged over {scored}, the runs and the honest, live nodes."
     energy_notes = filter(None, (entry.facts.get("energy_note") for entry in entries))
     return sentences(
-        error,
+        entries[0].headline.meaning,
+        scoring,
+        unmet(entries),
         any_has("seconds") and "After is the network's own time at the end of the run.",
         any_has("living_nodes")
         and "The first death is when a battery first runs out, averaged over the runs in which "
@@ -172,17 +175,18 @@ def to_target(entry: Entry) -> Row:
 
 
 def target_caption(entry: Entry) -> str:
-    curve = "moving mean over a tenth of the iterations" if entry.is_recorded else "mean curve"
+    curve = (
+        "moving mean over a tenth of the iterations" if entry.headline.is_rough else "mean curve"
+    )
     return (
-        f"What is spent until the {curve} first comes down to the target. The target is "
-        "report.target, or on synthetic data by default 3 dB above the best final error. "
+        f"What is spent until the {curve} first reaches the target. The target is "
+        "report.target, or by default 3 dB above the best final MSD. "
         "One that is met at the start is no target."
     )
 
 
 def target_text(entry: Entry) -> str:
-    target = entry.summary["target"]
-    return error_text(target, entry) + ("" if entry.is_recorded or target is None else " dB")
+    return entry.headline.text(entry.summary["target"], with_unit=True)
 
 
 def told_apart(entries: Sequence[Entry], by: Sequence[object]) -> list[Entry]:
@@ -203,8 +207,9 @@ def spending_plots(
 ) -> Iterator[Plot]:
     silent = any(not entry.value("total_bytes") > 0 for entry in entries)
     note = sentences(
-        entries[0].is_recorded and "The error is a moving mean over a tenth of the iterations.",
-        not entries[0].is_recorded and band_caption(entries),
+        entries[0].headline.is_rough
+        and "The error is a moving mean over a tenth of the iterations.",
+        not entries[0].headline.is_rough and band_caption(entries),
         silent and "What sends no messages has no curve.",
         note,
     )
@@ -217,7 +222,9 @@ def spending_plots(
     ):
         if any(entry.value(key) > 0 for entry in entries):
             draw = partial(plots_costs.error_against, spent, entries, target)
-            yield Plot(f"error-{spent}", draw, sentences(f"Error against {caption}", note))
+            yield Plot(
+                f"error-{spent}", draw, sentences(f"The {entries[0].noun} against {caption}", note)
+            )
 
 
 def pareto_plot(groups: dict[str, list[Entry]], note: str = "") -> Iterator[Plot]:

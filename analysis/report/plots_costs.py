@@ -61,15 +61,15 @@ def bytes_by_kind(entries: Sequence[Entry], sheet: Sheet) -> None:
 def error_against(spent: str, entries: Sequence[Entry], target: float | None, sheet: Sheet) -> None:
     """`spent` is `bytes`, `energy` or `seconds`."""
     (label, unit), keys = _SPENDING[spent], []
-    axes = sheet.chart(label, entries[0].error_name, *(() if unit else (WIDE, 3.4)))
+    axes = sheet.chart(label, entries[0].headline.title, *(() if unit else (WIDE, 3.4)))
     for entry in entries:
         if entry.curve[spent].max() > 0:
-            window = max(1, len(entry.curve) // 10) if entry.is_recorded else 1
+            window = max(1, len(entry.curve) // 10) if entry.headline.is_rough else 1
             errors = entry.curve["error"].rolling(window).mean().where(entry.curve[spent] > 0)
             keys.append((line(axes, entry.curve[spent], errors, *entry.look), entry.label))
     totals = np.array([entry.curve[spent].max() for entry in entries])
     fit_scale(axes.xaxis, totals[totals > 0], unit)
-    if entries[0].is_recorded:
+    if entries[0].headline.is_rough:
         fit_scale(axes.yaxis, np.concatenate([curve.get_ydata() for curve in axes.lines]))
     else:
         bands(axes, replicate_ranges([e for e in entries if e.curve[spent].max() > 0], spent))
@@ -82,7 +82,7 @@ def pareto(groups: dict[str, list[Entry]], sheet: Sheet) -> None:
     """A mark for each group, all of one algorithm. A sweep's points on the front are numbered."""
     entries = [entry for group in groups.values() for entry in group]
     size = (WIDE, 3.4) if len(entries) > len(groups) else ()
-    axes, keys = sheet.chart("Bytes in a run", entries[0].error_name, *size), []
+    axes, keys = sheet.chart("Bytes in a run", entries[0].headline.title, *size), []
     for label, group in groups.items():
         costs = np.array([entry.value("total_bytes") for entry in group])
         if np.isfinite(costs).any():
@@ -102,7 +102,7 @@ def pareto(groups: dict[str, list[Entry]], sheet: Sheet) -> None:
                 )
     axes.margins(0.09)
     fit_scale(axes.xaxis, costs, "B")
-    if entries[0].is_recorded:
+    if entries[0].headline.is_rough:
         fit_scale(axes.yaxis, [entry.error for entry in entries])
     sheet.legend(keys)
 

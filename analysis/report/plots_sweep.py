@@ -11,6 +11,7 @@ from matplotlib.axis import Axis
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
+from graphlms.analysis.measures import diverged
 from graphlms.analysis.report import drawing
 from graphlms.analysis.report.drawing import GREY, dashes, mark, short
 from graphlms.analysis.report.plots_costs import unsettled_key, with_intervals
@@ -34,7 +35,8 @@ class Grid:
     rows: list[str]
     cells: np.ndarray
     """rows × values: the settings' numbers, or −1 where partial results have none."""
-    diverged: np.ndarray
+    failures: dict[int, set[str] | None]
+    """The algorithms that diverged in each such setting, or None for all."""
     entries: dict[tuple[str, int | None], Entry]
 
     @staticmethod
@@ -54,13 +56,22 @@ class Grid:
             others,
             [", ".join(row) for row in rows],
             numbers,
-            np.isin(numbers, [setting.number for setting in settings if not setting.is_done]),
+            {s.number: set(diverged(s.summary)) if s.is_done else None for s in settings},
             {(entry.algorithm, entry.cell): entry for entry in entries},
         )
 
     @property
     def algorithms(self) -> list[str]:
         return list(dict.fromkeys(algorithm for algorithm, _ in self.entries))
+
+    def diverged(self, algorithm: str | None = None) -> np.ndarray:
+        """rows × values: where that algorithm did, or any."""
+        settings = [
+            number
+            for number, names in self.failures.items()
+            if names is None or (algorithm in names if algorithm else names)
+        ]
+        return np.isin(self.cells, settings)
 
     def series(self, algorithm: str) -> int:
         return next(e.series for e in self.entries.values() if e.algorithm == algorithm)
@@ -95,12 +106,12 @@ def curves_over_key(grid: Grid, sheet: Sheet) -> None:
             if variant is not None:  # the key serves every panel, whatever its colour
                 handle = Line2D([], [], ls=ls, marker=look["marker"], color=GREY)
             keys.append((handle, label))
-            failed = places[grid.diverged[row]]
+            failed = places[grid.diverged(name)[row]]
             top = {"transform": panel.get_xaxis_transform(), "color": look["color"]}
             # Above the axes, where a cross cannot be read as a value.
             above = np.full(len(failed), 1.05)
             panel.plot(failed, above, clip_on=False, in_layout=len(failed) > 0, **top, **_DIVERGED)
-        if grid.diverged.any():
+        if grid.diverged().any():
             panel.set_title(panel.get_title(), pad=15)
         panel.set_xlabel(_keys([grid.key], 30))
         panel.grid(True)
@@ -111,11 +122,11 @@ def curves_over_key(grid: Grid, sheet: Sheet) -> None:
                 drawing.count_along(panel.xaxis)
         else:
             _name_ticks(panel.xaxis, [spelled(value) for value in grid.values])
-    axes[0].set_ylabel(grid.any_entry.error_name)
-    if grid.any_entry.is_recorded:
+    axes[0].set_ylabel(grid.any_entry.headline.title)
+    if grid.any_entry.headline.is_rough:
         drawing.fit_scale(axes[0].yaxis, [entry.error for entry in grid.entries.values()])
     keys += unsettled_key(grid.entries.values())
-    if grid.diverged.any():
+    if grid.diverged().any():
         keys.append((Line2D([], [], color="black", **_DIVERGED), "diverged"))
     sheet.legend(keys, _keys(grid.other_keys, 70) if len(grid.rows) > 1 else None)
 
@@ -127,23 +138,25 @@ def heat_maps(grid: Grid, sheet: Sheet) -> None:
     )
     known = errors[np.isfinite(errors)]
     scale = Normalize(known.min(), known.max()) if len(known) else Normalize(0, 1)
-    colors = colormaps["viridis"].with_extremes(bad="#eeeeee")
+    colors = colormaps[
+        "viridis" if grid.any_entry.headline.better == "lower" else "viridis_r"
+    ].with_extremes(bad="#eeeeee")
     axes = sheet.panels(names, 0.9, sharey=True)
     has_room = len(grid.values) * min(3, len(names)) <= 12 and len(grid.rows) <= 10
-    style = ".3g" if grid.any_entry.is_recorded else ".1f"
+    style = ".1f" if grid.any_entry.headline.unit == "dB" else ".3g"
     for panel, name, table in zip(axes, names, errors, strict=True):
         image = panel.imshow(table, colors, scale, aspect="auto")
-        panel.plot(*np.nonzero(grid.diverged)[::-1], color="black", **_DIVERGED)
+        panel.plot(*np.nonzero(grid.diverged(name))[::-1], color="black", **_DIVERGED)
         for row, column in np.argwhere(np.isfinite(table)):
             error, entry = table[row, column], grid.entries[name, grid.cells[row, column]]
-            ink = "black" if scale(error) > 0.55 else "white"
+            ink = "black" if sum(colors(scale(error))[:3]) > 1.35 else "white"
             if text := format(error, style) * has_room + "*" * entry.is_unsettled:
                 panel.text(column, row, text, c=ink, ha="center", va="center", size=7)
         panel.set_xlabel(_keys([grid.key], 30))
         _name_ticks(panel.xaxis, [spelled(value) for value in grid.values])
     _name_ticks(axes[0].yaxis, grid.rows)
     axes[0].set_ylabel(_keys(grid.other_keys, 34))
-    sheet.figure.colorbar(image, ax=axes, label=grid.any_entry.error_name)
+    sheet.figure.colorbar(image, ax=axes, label=grid.any_entry.headline.title)
 
 
 def _keys(keys: list[str], most: int) -> str:

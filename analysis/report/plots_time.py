@@ -31,7 +31,7 @@ _TRUST_TITLES = {
 
 def error_curves(entries: Sequence[Entry], sheet: Sheet) -> None:
     """The curves alone, for entries that come from several runs."""
-    axes = sheet.chart("Iteration", entries[0].error_name, WIDE, 3.4)
+    axes = sheet.chart("Iteration", entries[0].headline.title, WIDE, 3.4)
     keys = _errors(axes, entries)
     drawing.bands(axes, replicate_ranges(entries, "iteration"))
     sheet.legend(keys)
@@ -39,18 +39,18 @@ def error_curves(entries: Sequence[Entry], sheet: Sheet) -> None:
 
 def deviation_curves(result: Result, entries: Sequence[Entry], sheet: Sheet) -> None:
     """The paper's Fig. 1."""
-    axes = sheet.chart("Iteration", "MSD (dB)", WIDE, 3.6)
+    axes = sheet.chart("Iteration", entries[0].headline.title, WIDE, 3.6)
     keys = _errors(axes, entries)
     ranges = []
     for entry in entries:
         band = rows_of(result.curves, entry.algorithm, "iteration", "low", "high")
         band = _evenly(band.dropna(subset="high"))
         ranges.append((band["iteration"], band["low"], band["high"], entry.series))
-        if (curve := entry.curve)["theory"].notna().any():
+        if "theory" in (curve := entry.curve) and curve["theory"].notna().any():
             # Dark and on top, since a good prediction lies on its measured curve.
             axes.plot(curve["iteration"], curve["theory"], "--", color="black", lw=0.8, zorder=3)
     drawing.bands(axes, ranges)
-    if any(entry.curve["theory"].notna().any() for entry in entries):
+    if any("theory" in e.curve and e.curve["theory"].notna().any() for e in entries):
         keys.append((Line2D([], [], ls="--", color="black", lw=0.8), "theory"))
     _shade_faults(axes, result.summary)
     sheet.legend(keys)
@@ -89,7 +89,7 @@ def trust_columns(result: Result) -> list[str]:
 def trust_curves(result: Result, entries: Sequence[Entry], sheet: Sheet) -> None:
     columns = trust_columns(result)
     titles = _TRUST_TITLES
-    if entries[0].is_recorded:  # it has no true clusters
+    if "cluster" not in result.nodes:
         titles = titles | {"same_trusted": "From an honest node" if len(columns) > 1 else ""}
     shape = 0.9 if len(columns) == 3 else 0.68
     grid = sheet.panels([titles[column] for column in columns], shape, sharey=True)
@@ -158,7 +158,7 @@ def _name_period(axes: Axes, times: np.ndarray) -> None:
 def _errors(axes: Axes, entries: Sequence[Entry]) -> list[Any]:
     count_along(axes.xaxis)
     axes.margins(x=0.01)
-    if entries[0].is_recorded:
+    if entries[0].headline.is_rough:
         drawing.fit_scale(axes.yaxis, np.concatenate([entry.curve["error"] for entry in entries]))
     return [
         (line(axes, entry.curve["iteration"], entry.curve["error"], *entry.look), entry.label)

@@ -6,7 +6,15 @@ from functools import partial
 from graphlms.analysis.report import parts
 from graphlms.analysis.report.explore.page import FILE, write_explorer
 from graphlms.analysis.report.page import Block, Companion, Page
-from graphlms.analysis.report.sections import errors, faults, graph, opening, optimum, time, traffic
+from graphlms.analysis.report.sections import (
+    errors,
+    faults,
+    graph,
+    measures,
+    opening,
+    time,
+    traffic,
+)
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.result import Result
 
@@ -18,7 +26,8 @@ SECTIONS: list[tuple[str, Callable[[Run], Iterable[Block]]]] = [
     ("Time", time.held_up),
     ("Time", time.queues),
     ("Time", time.batteries),
-    ("Cost and agreement", optimum.optimum),
+    ("Cost and agreement", measures.of_the_mean),
+    ("Measures", measures.of_the_nodes),
     ("Faults", faults.faults),
     ("Clusters and trust", graph.clusters),
     ("Clusters and trust", graph.trust),

@@ -31,7 +31,7 @@ def in_short(entries: Sequence[Entry]) -> str:
 def _race(timed: list[Entry]) -> str:
     if len(targets := {entry.summary["target"] for entry in timed}) > 1 or None in targets:
         return ""
-    target = f"an error of {parts.target_text(timed[0])}"
+    target = f"{'an error' if timed[0].headline.is_error else timed[0].noun} of {parts.target_text(timed[0])}"
     times = {e: e.facts["to_target"]["seconds"] for e in timed if e.facts["to_target"]}
     if not times:
         return f"None reaches {target}{' with every seed' * (timed[0].replicates > 1)}."
@@ -102,10 +102,10 @@ def error_plot(
     }
     caption = sentences(
         "Error against the network's own time.",
-        timed[0].is_recorded and "It is a moving mean over a tenth of the iterations.",
+        timed[0].headline.is_rough and "It is a moving mean over a tenth of the iterations.",
         any(entry.facts["clock"] == "wait" for entry in timed)
         and "A round counts when its last node has ended it, averaged over the runs.",
-        not timed[0].is_recorded and parts.band_caption(timed),
+        not timed[0].headline.is_rough and parts.band_caption(timed),
         periods and "Shading marks the faults that are given in seconds.",
         len(timed) < len(entries) and "What takes no time has no curve.",
         note,

@@ -9,6 +9,7 @@ from graphlms.analysis.report.page import Block, Page, Plot, Row, Table, sentenc
 from graphlms.analysis.report.plots_sweep import MOST_LINES, MOST_PANELS, Grid
 from graphlms.analysis.results.entries import Entry, entries_of, pareto_front, settings_in, spelled
 from graphlms.analysis.results.result import Result
+from graphlms.analysis.results.sweeps import divergences
 from graphlms.readers.labels import counted
 
 _MOST_KEYS = 3
@@ -19,13 +20,13 @@ def sweep_page(result: Result) -> Page:
     cells = summary["cells"]
     runs = [cell["summary"] for cell in cells if cell["status"] == "done"]
     facts = [f"A sweep of {counted(len(cells), 'cell')} over {', '.join(summary['sweep'])}"]
-    if len(runs) < len(cells):
-        facts.append(f"{len(cells) - len(runs):,} diverged")
+    if failed := sum(bool(divergences(cell)) for cell in cells):
+        facts.append(f"{failed:,} diverged")
     sizes = zip(*map(parts.size_facts, runs), strict=True)
     facts += [values[0] for values in sizes if len(set(values)) == 1]
     page = Page(summary["name"], summary["description"], facts)
     if entries:
-        paragraphs = seconds.in_short(entries), _in_short(entries, len(cells) - len(runs))
+        paragraphs = seconds.in_short(entries), _in_short(entries, failed)
         page.add("In short", filter(None, paragraphs))
         page.add("Time", _time(entries))
         page.add("Result", _over_keys(result, entries))
@@ -43,7 +44,7 @@ def _in_short(entries: list[Entry], diverged: int) -> str:
     return sentences(
         parts.ranking(entries),
         keys and f"Each name is followed by its {keys}.",
-        diverged and f"That leaves out {counted(diverged, 'cell')} that diverged.",
+        diverged and f"That leaves out what diverged, in {counted(diverged, 'cell')}.",
     )
 
 
@@ -62,7 +63,7 @@ def _over_keys(result: Result, entries: list[Entry]) -> Iterator[Block]:
         entries[0].replicates > 1
         and f"Each point is a mean over {entries[0].replicates:,} swept seeds.",
         seconds.of_final_errors(entries),
-        first.diverged.any() and "A cross marks where a cell diverged.",
+        first.diverged().any() and "A cross marks where an algorithm diverged.",
         len(first.algorithms) > most and f"Only the first {most} algorithms are drawn.",
     )
     for grid in varied[:_MOST_KEYS]:
@@ -131,12 +132,11 @@ def curves_plot(drawn: list[Entry], note: str) -> Plot:
 def _diverged(cells: list[dict[str, Any]]) -> Table:
     return Table(
         [
-            {"Cell": str(number)} | _spelled(cell["values"]) | {"What happened": cell["problem"]}
+            {"Cell": str(number)} | _spelled(cell["values"]) | {"What happened": problem}
             for number, cell in enumerate(cells)
-            if cell["status"] != "done"
+            for problem in divergences(cell).values()
         ],
-        "A cell stops when one of its algorithms diverges, so it has no numbers for any of them. "
-        "Nor is there a mean over seeds if one of them diverged.",
+        "An algorithm that diverges has no numbers in that cell, and no mean over the seeds.",
         text=("What happened", *cells[0]["values"]),
     )
 

@@ -19,7 +19,7 @@ class Run:
     def __init__(self, result: Result) -> None:
         self.result, self.summary, self.labels = result, result.summary, result.arrays["labels"]
         self.entries = entries_of(result)
-        self.has_truth = not self.entries[0].is_recorded
+        self.headline, self.has_truth = self.entries[0].headline, "cluster" in result.nodes
         self.drawn = self.entries[: parts.MOST_CURVES]
         self.left_out = ""
         if len(self.entries) > len(self.drawn):

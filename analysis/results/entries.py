@@ -11,13 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphlms.agents.measure import Measure
 from graphlms.agents.memory import Array
+from graphlms.analysis.measures import finished, headline_of
 from graphlms.analysis.results.replicates import Setting, sweep_settings
 from graphlms.analysis.results.result import Result
-from graphlms.analysis.results.statistics import decibels, powers, ratio
+from graphlms.analysis.results.statistics import ratio
 
 MOST_POINTS = 1000
-RECORDED_POINTS = 40
+ROUGH_POINTS = 40
 """A recording has one sample a node and iteration, so its curve needs longer stretches."""
 
 
@@ -41,17 +43,24 @@ class Entry:
     def facts(self) -> dict[str, Any]:
         return self.summary["algorithms"][self.algorithm]
 
-    @property
-    def is_recorded(self) -> bool:
-        return self.summary["task"] != "synthetic"
+    @cached_property
+    def headline(self) -> Measure:
+        return headline_of(self.summary)
 
     @property
     def error(self) -> float:
-        return self.value("mse" if self.is_recorded else "msd_db")
+        """The final value of the headline measure."""
+        return self.value(self.headline.name)
 
     @property
-    def error_name(self) -> str:
-        return "Mean squared error" if self.is_recorded else "MSD (dB)"
+    def rank(self) -> float:
+        """The lower, the better."""
+        return self.headline.sign * self.error
+
+    @property
+    def noun(self) -> str:
+        """What sentences call the headline measure."""
+        return "error" if self.headline.is_error else f"“{self.headline.title}”"
 
     @property
     def look(self) -> tuple[int, int | None]:
@@ -89,14 +98,18 @@ class Entry:
 
 
 def entries_of(result: Result) -> list[Entry]:
-    """A setting in which a cell diverged has none."""
+    """An algorithm that diverged has none, in a sweep if it did so with any seed."""
     summary = result.summary
     if "sweep" not in summary:
         return [
             Entry(name, name, summary, partial(_run_curve, result, name), series)
             for series, name in enumerate(summary["algorithms"])
+            if name in finished(summary)
         ]
-    numbers: dict[str, int] = {}
+    names = (
+        name for cell in summary["cells"] for name in cell.get("summary", {}).get("algorithms", ())
+    )
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
     return [
         Entry(
             f"{name}: {', '.join(map(spelled, setting.values.values()))}"
@@ -105,13 +118,13 @@ def entries_of(result: Result) -> list[Entry]:
             name,
             setting.summary,
             partial(_setting_curve, setting, name),
-            numbers.setdefault(name, len(numbers)),
+            numbers[name],
             setting.number,
             setting.values,
         )
         for setting in settings_in(result)
         if setting.is_done
-        for name in setting.summary["algorithms"]
+        for name in finished(setting.summary)
     ]
 
 
@@ -134,7 +147,7 @@ def pareto_front(entries: Sequence[Entry]) -> list[Entry]:
     known = [entry for entry in entries if math.isfinite(entry.error + entry.value("total_bytes"))]
     front: list[Entry] = []
     for entry in sorted(known, key=_place):
-        if not front or entry.error < front[-1].error or _place(entry) == _place(front[-1]):
+        if not front or entry.rank < front[-1].rank or _place(entry) == _place(front[-1]):
             front.append(entry)
     return front
 
@@ -164,16 +177,16 @@ def spelled(value: Any) -> str:
 
 def stretch_length(summary: dict[str, Any]) -> int:
     """How many iterations one point of a run's curve stands for, at most."""
-    points = MOST_POINTS if summary["task"] == "synthetic" else RECORDED_POINTS
+    points = ROUGH_POINTS if headline_of(summary).is_rough else MOST_POINTS
     return math.ceil(summary["iterations"] / points)
 
 
 def _place(entry: Entry) -> tuple[float, float]:
-    return entry.value("total_bytes"), entry.error
+    return entry.value("total_bytes"), entry.rank
 
 
 def _run_curve(result: Result, algorithm: str) -> pd.DataFrame:
-    curves = rows_of(result.curves, algorithm)
+    curves, headline = rows_of(result.curves, algorithm), headline_of(result.summary)
     traffic = rows_of(result.traffic, algorithm, "total_bytes", "energy_j").to_numpy(float)
     points = math.ceil(len(curves) / stretch_length(result.summary))
     starts = np.arange(points) * len(curves) // points
@@ -182,17 +195,18 @@ def _run_curve(result: Result, algorithm: str) -> pd.DataFrame:
     def mean(column: str) -> Array:
         """Over the scored samples, and of powers, not of decibels."""
         values = curves[column].to_numpy(float)
-        is_db = column.endswith("_db")
         weights = np.where(np.isnan(values), 0, curves["scored_nodes"])
-        sums = np.nan_to_num(powers(values) if is_db else values) * weights
+        sums = np.nan_to_num(headline.given(values)) * weights
         means = ratio(np.add.reduceat(sums, starts), np.add.reduceat(weights, starts))
-        return decibels(means) if is_db else means
+        return headline.stored(means)
 
-    if result.summary["task"] == "synthetic":
-        errors = {"error": mean("msd_db"), "theory": mean("theory_msd_db")}
-    else:
-        errors = {"error": mean("mse"), "baseline": mean("baseline_mse")}
-        errors |= {"alone": mean("alone_mse")} if "alone_mse" in curves else {}
+    columns = {
+        "error": headline.name,
+        "theory": "theory_msd_db",
+        "baseline": "baseline_mse",
+        "alone": "alone_mse",
+    }
+    errors = {name: mean(column) for name, column in columns.items() if column in curves}
     spent = dict(zip(("bytes", "energy"), traffic.cumsum(axis=0)[lasts].T, strict=True))
     if "seconds" in curves:
         spent |= {key: curves[key].to_numpy(float)[lasts] for key in ("seconds", "living_nodes")}
@@ -201,6 +215,6 @@ def _run_curve(result: Result, algorithm: str) -> pd.DataFrame:
 
 
 def _setting_curve(setting: Setting, algorithm: str) -> pd.DataFrame:
-    names = {"msd_db": "error", "mse": "error"}
+    names = {headline_of(setting.summary).name: "error"}
     names |= {"cumulative_bytes": "bytes", "cumulative_energy_j": "energy"}
     return setting.curve(algorithm).rename(columns=names)

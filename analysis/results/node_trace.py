@@ -56,7 +56,7 @@ def _moments(tracks: list[Track], count: int, exists: Array) -> dict[str, Array]
             "output": outputs,
             "error": ratio(summed(nodes.error[:, at], node_rows), counts),
             "held": nodes.held[:, at][last_node_rows],
-            "trusted": links.trusted[:, at][last_link_rows],
+            "trusted": links.in_use[:, at][last_link_rows],
             "received_bytes": summed(links.received[:, at], link_rows),
             "heard": links.heard[:, at][last_link_rows],
         }
@@ -82,7 +82,10 @@ def traced_tables(setup: Setup, tracks: list[Track]) -> dict[str, pd.DataFrame]:
             at_nodes.append(_table(track, records.traced_nodes, rows, node=labels[ids]))
             rows, ids = _in_order(records.traced_links)
             ends = {"sender": labels[links.sender[ids]], "receiver": labels[links.receiver[ids]]}
-            on_links.append(_table(track, records.traced_links, rows, **ends))
+            links_table = _table(track, records.traced_links, rows, **ends)
+            # A rule that is told whom to trust keeps no level.
+            links_table.loc[(links_table.in_use > 0) & (links_table.level == 0), "level"] = 1
+            on_links.append(links_table.rename(columns={"level": "trust", "in_use": "trusted"}))
     tables = {"traced_nodes": at_nodes, "traced_links": on_links}
     return {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items() if parts}
 

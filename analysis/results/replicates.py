@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphlms.agents.measure import MSD, Measure
 from graphlms.agents.memory import Array
+from graphlms.analysis.measures import headline_of, measures_of
 from graphlms.analysis.results.statistics import decibels, interval_across, is_settled, powers
 from graphlms.analysis.results.summary import for_json, joint_digest
 
@@ -34,7 +36,7 @@ class Setting:
 
     @property
     def is_done(self) -> bool:
-        """A mean over only those that did not diverge would flatter."""
+        """Whether each of its cells has an algorithm that did not diverge."""
         return all(cell["status"] == "done" for cell in self.cells.values())
 
     @cached_property
@@ -64,7 +66,7 @@ class Setting:
             for column in rows.columns.drop(["cell", "algorithm"])
         }
         means = {column: values.mean(axis=1) for column, values in by_cell.items()}
-        key = self._error_key
+        key = self._headline.name
         means[key], means["low"], means["high"] = self._mean_error(by_cell[key])
         return pd.DataFrame(means)
 
@@ -75,25 +77,37 @@ class Setting:
         return [np.array(values, str) for values in swept if len(set(values)) > 1]
 
     @property
-    def _error_key(self) -> str:
-        return "msd_db" if "msd_db" in self.curves else "mse"
+    def _headline(self) -> Measure:
+        return headline_of(self.cells[self.number]["summary"])
 
     def _mean_error(self, by_cell: Array) -> Array:
         """The mean over the last axis, and its interval."""
-        is_db = self._error_key == "msd_db"
-        errors = powers(by_cell) if is_db else by_cell
-        found = np.array([errors.mean(axis=-1), *interval_across(errors, self._seeds)])
-        return decibels(found) if is_db else found
+        headline, errors = self._headline, self._headline.given(by_cell)
+        return np.array(
+            [headline.stored(errors.mean(axis=-1)), *interval_across(errors, self._seeds, headline)]
+        )
 
     def _mean_facts(self, algorithm: str) -> dict[str, Any]:
         each = [cell["summary"]["algorithms"][algorithm] for cell in self.cells.values()]
 
+        if failed := [facts for facts in each if facts.get("diverged")]:
+            return failed[0]  # a mean over only the other seeds would flatter
+
         def numbers(key: str) -> Array:
             return np.array([facts[key] for facts in each], float)
 
-        key, means = self._error_key, _mean(each)
+        key, means = self._headline.name, _mean(each)
+        for name, measure in measures_of(self.cells[self.number]["summary"]).items():
+            for mean, parts in (
+                (means, each),
+                (means.get("measures", {}), [f.get("measures") for f in each]),
+            ):
+                if mean.get(name) is not None:
+                    values = measure.given(np.array([part[name] for part in parts]))
+                    mean[name] = measure.stored(values.mean())
+        means["unmet"] = max((facts.get("unmet", []) for facts in each), key=len)
         means[key], *means["interval"] = self._mean_error(numbers(key))
-        if key == "msd_db":
+        if self._headline == MSD:
             means["theory_msd_db"] = decibels(powers(numbers("theory_msd_db")).mean())
             means["settled"] = is_settled(powers(self.curve(algorithm)[key].to_numpy()))
             if np.isnan(means[key]):

@@ -90,7 +90,18 @@ _INPUTS = (
     "output.parquet",
     "samples.parquet",
 )
-_TEXT = ("algorithm", "node", "sender", "receiver", "kind", "fate", "status", "digest", "problem")
+_TEXT = (
+    "algorithm",
+    "node",
+    "sender",
+    "receiver",
+    "kind",
+    "fate",
+    "status",
+    "digest",
+    "problem",
+    "unmet",
+)
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:

@@ -27,7 +27,7 @@ def time_facts(track: Track, timetable: Timetable | None) -> dict[str, Any]:
         "living_nodes": np.isinf(deaths).sum(axis=0).mean() if timing.has_batteries else None,
         "idle_energy_j": track.traffic["idle_energy"],
         "time_note": outlasting(timetable, track.seconds[-1]),
-    } | ({} if track.is_recorded else {"settled": _is_settled(track)})
+    } | ({"settled": _is_settled(track)} if track.headline.can_settle else {})
 
 
 def outlasting(timetable: Timetable | None, seconds: float) -> str | None:

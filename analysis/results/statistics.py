@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
+from graphlms.agents.measure import MSE, Measure
 from graphlms.agents.memory import Array
 
 SAME = 1e-9
@@ -53,7 +54,7 @@ def interval(errors: Array) -> tuple[Array, Array]:
     return mean * np.exp(-quantile * spread), mean * np.exp((quantile + shift) * spread)
 
 
-def interval_across(errors: Array, seeds: Sequence[Array]) -> tuple[Array, Array]:
+def interval_across(errors: Array, seeds: Sequence[Array], measure: Measure = MSE) -> Array:
     """The `interval` for cells, on the last axis, that are grouped by one seed or crossed by two.
     `seeds` holds each seed's value in each cell.
 
@@ -67,15 +68,19 @@ def interval_across(errors: Array, seeds: Sequence[Array]) -> tuple[Array, Array
         for group in groups
     ]
     if len(seeds) == 1:
-        return interval(means[0])
+        return interval_of(measure, means[0])
     mean, cells = errors.mean(axis=-1), errors.shape[-1]
     explained = sum(own[..., group] for own, group in zip(means, groups, strict=True))
-    residuals = ratio(errors - explained, mean[..., None]) + 1
+    # The widths of a squared error's interval are those of its logarithm.
+    scale = mean[..., None] if measure.is_error else np.ones(1)
+    residuals = ratio(errors - explained + mean[..., None], scale)
     freedom = max(1, cells + 1 - sum(own.shape[-1] for own in means))
     shared = ndtri(0.975) ** 2 * np.square(residuals).sum(axis=-1) / (freedom * cells)
-    squares = np.square(np.log(ratio(np.array([interval(own) for own in means]), mean)))
+    ends = measure.given(np.array([interval_of(measure, own) for own in means]))
+    squares = np.square(np.log(ratio(ends, mean)) if measure.is_error else ends - mean)
     below, above = np.sqrt(np.maximum(np.fmax.reduce(squares), np.nansum(squares, 0) - shared))
-    return mean * np.exp(-below), mean * np.exp(above)
+    ends = mean * np.exp([-below, above]) if measure.is_error else mean + np.array([-below, above])
+    return measure.stored(ends)
 
 
 def is_settled(curve: Array) -> bool | None:
@@ -105,3 +110,14 @@ def is_settled(curve: Array) -> bool | None:
 def _roughness(levels: Array) -> float:
     """How far a point usually lies from the line between its neighbours."""
     return np.abs(np.diff(levels, 2)).mean() / 2
+
+
+def interval_of(measure: Measure, values: Array) -> Array:
+    """Its ends as they are stored. Only a squared error is known to be skewed and positive."""
+    if measure.is_error:
+        return measure.stored(np.array(interval(values)))
+    count, mean = values.shape[-1], values.mean(axis=-1)
+    deviation = values.std(axis=-1, ddof=1) if count > 1 else mean * np.nan
+    half = stdtrit(count - 1, 0.975) * np.where(deviation > SAME * abs(mean), deviation, np.nan)
+    ends = np.array([mean - half / np.sqrt(count), mean + half / np.sqrt(count)])
+    return measure.stored(ends.clip(0, 1) if measure.unit == "%" else ends)

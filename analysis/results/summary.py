@@ -2,20 +2,22 @@
 
 import hashlib
 import math
-from typing import Any
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphlms.agents.measure import MSD
 from graphlms.agents.memory import Array
+from graphlms.analysis.results.assumptions import unmet
 from graphlms.analysis.results.impact import impact
-from graphlms.analysis.results.optimality import at_optimum, final_measures
+from graphlms.analysis.results.progress import at_optimum, declared, final_measures
 from graphlms.analysis.results.seconds import fault_times, recovery_time, time_facts
-from graphlms.analysis.results.statistics import decibels, interval, is_settled, ratio
+from graphlms.analysis.results.statistics import decibels, interval_of, is_settled, ratio
 from graphlms.analysis.results.target import default_target, descent, set_target
 from graphlms.analysis.results.track import Track
 from graphlms.network.engine.records import LINK_CLASSES
 from graphlms.network.faults.world import Drift, Jump
-from graphlms.problems.synthetic.filters import Synthetic
 from graphlms.scenarios.setup import Setup
 from graphlms.scenarios.signals import learns_nothing
 
@@ -37,36 +39,51 @@ Twins = dict[int, dict[str, Array]]
 """By fault and algorithm: the error curve without that fault."""
 
 
-def summarize(
-    setup: Setup, tracks: list[Track], twins: Twins, runtime: dict[str, Any]
-) -> dict[str, Any]:
-    experiment, task = setup.job.experiment, setup.data.task
+class Measured(NamedTuple):
+    tracks: list[Track]
+    """Of the algorithms that did not diverge."""
+    diverged: dict[str, dict[str, Any]]
+    runtime: dict[str, Any]
+
+
+def summarize(setup: Setup, measured: Measured, twins: Twins) -> dict[str, Any]:
+    (tracks, diverged, runtime), experiment, headline = (
+        measured,
+        setup.job.experiment,
+        setup.data.headline,
+    )
+    facts = {
+        track.name: _algorithm(setup, track) | final_measures(setup, track) for track in tracks
+    }
+    facts |= {name: {headline.name: None, "diverged": mark} for name, mark in diverged.items()}
     summary: dict[str, Any] = {
         "format": FORMAT,
         "name": setup.scenario.name,
         "description": setup.settings.description,
-        "task": task.name if task else "synthetic",
+        **setup.data.labels,
         "problem": setup.settings.data.problem.rpartition(":")[2],
-        "baseline": task.baseline_name if task else None,
+        "headline": asdict(headline),
+        "measures": [asdict(measure) for measure in declared(setup, tracks).values()],
         "nodes": setup.graph.nodes,
         "links": setup.graph.links,
         "geographic": setup.graph.geographic,
         "order": experiment.order,
         "iterations": experiment.iterations,
         "runs": experiment.runs,
+        "first_run": experiment.first_run,
         "score_from": experiment.score_from,
         "medium": experiment.links.medium,
         "digest": joint_digest([track.digest for track in tracks]),
         "notes": list(setup.notes),
         "runtime": runtime,
-        "algorithms": {t.name: _algorithm(setup, t) | final_measures(setup, t) for t in tracks},
+        "algorithms": {a.name: facts[a.name] for a in setup.settings.algorithm if a.name in facts},
         "faults": _faults(setup, tracks, twins),
         **at_optimum(setup),
     }
     target = setup.settings.report.target
-    # A recording's error rises and falls with the recording, so no default would mean much.
-    if target is None and not task:
-        target = default_target(facts["msd_db"] for facts in summary["algorithms"].values())
+    # Only a level in decibels says by itself how near the best is near enough.
+    if target is None and headline == MSD:
+        target = default_target(own[MSD.name] for own in facts.values())
     set_target(summary, target, {track.name: descent(track) for track in tracks})
     return for_json(summary)
 
@@ -77,24 +94,24 @@ def joint_digest(digests: list[str]) -> str:
 
 def _algorithm(setup: Setup, track: Track) -> dict[str, Any]:
     traffic = track.traffic
-    shares = ratio(track.spans.trusted[-1], track.spans.links[-1])
+    shares = ratio(track.spans.in_use[-1], track.spans.links[-1])
     trusted = dict(zip(LINK_CLASSES, shares, strict=True))
-    bounds = np.array(interval(track.error_by_run))
-    facts: dict[str, Any] = dict.fromkeys(SCORES)
-    if track.is_recorded:
-        facts["mse"], facts["interval"] = track.steady_error, bounds
+    headline, facts = track.headline, dict[str, Any].fromkeys(SCORES)
+    facts[headline.name] = headline.stored(track.steady_error)
+    facts["interval"] = interval_of(headline, track.error_by_run)
+    if setup.data.labels["baseline"]:
         facts["baseline_mse"] = ratio(track.nodes.baseline.sum(), track.nodes.scored.sum())
         alone = track.iterations.alone[track.experiment.score_from :]
         facts["alone_mse"] = ratio(alone.sum(), track.nodes.scored.sum())
-    else:
-        facts["msd_db"], facts["interval"] = decibels(track.steady_error), decibels(bounds)
-        if track.theory is not None:
-            facts["theory_msd_db"] = decibels(track.theory[track.experiment.score_from :].mean())
-        if not track.experiment.is_centralized:
-            facts["false_links"], facts["missed_links"] = trusted["cross"], 1 - trusted["same"]
+    if track.theory is not None:
+        facts["theory_msd_db"] = decibels(track.theory[track.experiment.score_from :].mean())
+    if setup.data.has_truth and not track.algorithm.is_centralized:
+        facts["false_links"], facts["missed_links"] = trusted["cross"], 1 - trusted["same"]
     is_waiting = learns_nothing(track.algorithm, setup.data, track.experiment.score_from)
     return facts | {
-        "settled": None if track.is_recorded else is_settled(track.curve),
+        "settled": is_settled(track.curve) if headline.can_settle else None,
+        "diverged": None,
+        "unmet": unmet(setup, track),
         "theory_note": track.theory_note,
         "dishonest_links": trusted["dishonest"],
         "messages": {name: traffic[name] for name in MESSAGE_COUNTS},
@@ -110,15 +127,14 @@ def _algorithm(setup: Setup, track: Track) -> dict[str, Any]:
 def fault_targets(setup: Setup, index: int) -> Array:
     """A mask of the nodes or links on which that fault may act."""
     fault = setup.job.experiment.faults[index]
-    targets, problem = setup.job.targets_of(index), setup.job.problem
-    if isinstance(fault, Jump | Drift) and fault.cluster is not None:
-        assert isinstance(problem, Synthetic)
-        targets = targets & (problem.sensors.cluster == fault.cluster)
+    targets, model = setup.job.targets_of(index), setup.data.model
+    if model and isinstance(fault, Jump | Drift) and fault.cluster is not None:
+        targets = targets & (model.sensors.cluster == fault.cluster)
     return targets
 
 
 def _faults(setup: Setup, tracks: list[Track], twins: Twins) -> list[dict[str, Any]]:
-    rows, passing = [], [track for track in tracks if not track.experiment.is_centralized]
+    rows, passing = [], [track for track in tracks if not track.algorithm.is_centralized]
     for index, fault in enumerate(tracks[0].experiment.faults):
         targets = fault_targets(setup, index)
         without = twins.get(index, {})

@@ -3,17 +3,19 @@
 import json
 from collections import Counter
 from collections.abc import Container, Iterable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from graphlms.agents.measure import MSD
+from graphlms.analysis.measures import diverged, finished, headline_of, measures_of
 from graphlms.analysis.results import target as targets
-from graphlms.analysis.results.optimality import MEASURES
 from graphlms.analysis.results.replicates import SEEDS, Cell, Setting, sweep_settings
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.seconds import TIME_FACTS, curve_columns
-from graphlms.analysis.results.statistics import decibels, ratio
+from graphlms.analysis.results.statistics import ratio
 from graphlms.analysis.results.summary import BYTE_COUNTS, FORMAT, SCORES, for_json, joint_digest
 from graphlms.analysis.results.track import Track
 from graphlms.scenarios.setup import Setup
@@ -25,14 +27,23 @@ def finished_cell(values: dict[str, Any], summary: dict[str, Any], tracks: list[
     """Small and of bounded size, so that a sweep's memory stays flat."""
     cell = {"values": values, "status": "done", "summary": summary}
     cell["curves"] = {track.name: _thinned_curve(track) for track in tracks}
-    if summary["task"] == "synthetic":
+    if headline_of(summary) == MSD:
         cell["descents"] = {t.name: targets.descent(t, targets.SWEEP_DECIMALS) for t in tracks}
     return for_json(cell)
 
 
-def diverged_cell(values: dict[str, Any], setup: Setup, problem: str) -> Cell:
-    names = [algorithm.name for algorithm in setup.settings.algorithm]
-    return for_json({"values": values, "status": "diverged", "problem": problem, "names": names})
+def diverged_cell(values: dict[str, Any], marks: dict[str, dict[str, Any]]) -> Cell:
+    """One in which every algorithm did."""
+    problems = {name: mark["problem"] for name, mark in marks.items()}
+    cell = {"values": values, "status": "diverged", "problem": " ".join(problems.values())}
+    return for_json(cell | {"problems": problems})
+
+
+def divergences(cell: Cell) -> dict[str, str]:
+    """What happened to each of its algorithms that diverged."""
+    if "summary" in cell:
+        return diverged(cell["summary"])
+    return cell.get("problems", {"": cell["problem"]})
 
 
 def _thinned_curve(track: Track) -> dict[str, Any]:
@@ -44,7 +55,7 @@ def _thinned_curve(track: Track) -> dict[str, Any]:
     error = ratio(*(np.add.reduceat(values, starts) for values in sums))
     return {
         "iteration": lasts,
-        "mse" if track.is_recorded else "msd_db": error if track.is_recorded else decibels(error),
+        track.headline.name: track.headline.stored(error),
         "cumulative_bytes": traffic["total_bytes"].cumsum()[lasts],
         "cumulative_energy_j": traffic["energy"].cumsum()[lasts],
         **{key: values[lasts] for key, values in curve_columns(track).items()},
@@ -53,7 +64,7 @@ def _thinned_curve(track: Track) -> dict[str, Any]:
 
 def sweep_result(first: Setup, cells: list[Cell], inputs: dict[str, bytes]) -> Result:
     curves = _curves(cells)
-    if first.settings.report.target is None and not first.data.task:
+    if first.settings.report.target is None and first.data.headline == MSD:
         _share_a_target(cells, sweep_settings(cells, curves))
     rows = (_rows(number, cell) for number, cell in enumerate(cells))
     tables = {"sweep": _table(rows, cells[0]["values"])}
@@ -61,12 +72,12 @@ def sweep_result(first: Setup, cells: list[Cell], inputs: dict[str, bytes]) -> R
         tables["means"] = _table(map(_mean_rows, settings), settings[0].values)
     if curves is not None:
         tables["curves"] = curves
-    task = first.data.task
     summary = {
         "format": FORMAT,
         "name": first.scenario.name,
         "description": first.settings.description,
-        "task": task.name if task else "synthetic",
+        "task": first.data.labels["task"],
+        "headline": asdict(first.data.headline),
         "nodes": first.graph.nodes,
         "links": first.graph.links,
         "digest": joint_digest([cell.get("summary", {}).get("digest", "") for cell in cells]),
@@ -74,8 +85,7 @@ def sweep_result(first: Setup, cells: list[Cell], inputs: dict[str, bytes]) -> R
         "algorithms": {},
         "sweep": list(cells[0]["values"]),
         "cells": [
-            {key: cell[key] for key in cell if key not in ("curves", "descents", "names")}
-            for cell in cells
+            {key: cell[key] for key in cell if key not in ("curves", "descents")} for cell in cells
         ],
         "tables": list(tables),
     }
@@ -111,7 +121,7 @@ def _share_a_target(cells: list[Cell], settings: list[Setting]) -> None:
         facts["msd_db"]
         for setting in settings
         if setting.is_done
-        for facts in setting.summary["algorithms"].values()
+        for facts in finished(setting.summary).values()
     )
     target = target and round(target, targets.SWEEP_DECIMALS)
     for cell in cells:
@@ -121,13 +131,14 @@ def _share_a_target(cells: list[Cell], settings: list[Setting]) -> None:
 
 def _rows(number: int, cell: Cell) -> list[dict[str, Any]]:
     values = {key: _in_a_cell(value) for key, value in cell["values"].items()}
-    head = {"cell": number} | values | {"status": cell["status"]}
-    if cell["status"] != "done":
-        return [head | {"algorithm": name, "problem": cell["problem"]} for name in cell["names"]]
-    return [
-        head | {"algorithm": name} | flat_facts(facts, cell["summary"]["target"])
-        for name, facts in cell["summary"]["algorithms"].items()
-    ]
+    problems, rows = divergences(cell), []
+    for name in cell["summary"]["algorithms"] if "summary" in cell else problems:
+        row = {"cell": number} | values | {"status": "diverged" if name in problems else "done"}
+        facts = (
+            {"problem": problems[name]} if name in problems else flat_facts(cell["summary"], name)
+        )
+        rows.append(row | {"algorithm": name} | facts)
+    return rows
 
 
 def _mean_rows(setting: Setting) -> list[dict[str, Any]]:
@@ -143,7 +154,9 @@ def _table(groups: Iterable[list[dict[str, Any]]], swept: Container[str]) -> pd.
     table = pd.DataFrame([row for rows in groups for row in rows])
     for key in table:
         if table[key].dtype == object:  # values of mixed types, or none at all
-            table[key] = table[key].astype("str" if key in swept or key == "clock" else float)
+            table[key] = table[key].astype(
+                "str" if key in swept or key in ("clock", "unmet") else float
+            )
     return table
 
 
@@ -166,19 +179,27 @@ def _in_a_cell(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, list | dict | bool) else value
 
 
-def flat_facts(facts: dict[str, Any], target: float | None) -> dict[str, Any]:
+def flat_facts(summary: dict[str, Any], algorithm: str) -> dict[str, Any]:
+    facts, headline = summary["algorithms"][algorithm], headline_of(summary).name
+    of_mean = [f"{whose}{name}" for whose in ("", "node_") for name in measures_of(summary)]
     is_timed = "seconds" in facts
     reached = facts["to_target"] or dict.fromkeys([*targets.COSTS, *["seconds"] * is_timed])
     return {
-        **{key: facts.get(key) for key in SCORES},
-        **{key: facts[key] for key in MEASURES if key in facts},
+        **{key: facts.get(key) for key in (*SCORES, headline)},
+        **{
+            key: facts[key]
+            for key in of_mean
+            if key in facts and key not in facts.get("measures", ())
+        },
+        **{f"measures.{key}": value for key, value in facts.get("measures", {}).items()},
         **dict(zip(("low", "high"), facts["interval"], strict=True)),
         "settled": None if facts.get("settled") is None else int(facts["settled"]),
         **{key: facts["messages"][key] for key in ("sent", "delivered", "lost")},
         **{key: facts[key] for key in (*BYTE_COUNTS, "energy_j")},
         **{key: facts[key] for key in TIME_FACTS if key in facts},
         **({"overflowed": facts["messages"]["overflowed"]} if is_timed else {}),
-        "target": target,
+        "target": summary["target"],
         **{f"{key}_to_target": value for key, value in reached.items()},
+        "unmet": " ".join(facts.get("unmet", ())),
         "digest": facts["digest"],
     }

@@ -10,14 +10,13 @@ from scipy.sparse import csgraph
 from graphlms.agents.memory import Array
 from graphlms.analysis.results import seconds
 from graphlms.analysis.results.node_trace import moment_arrays, traced_tables
-from graphlms.analysis.results.optimality import progress
-from graphlms.analysis.results.statistics import decibels, interval, ratio
+from graphlms.analysis.results.progress import progress
+from graphlms.analysis.results.statistics import decibels, interval_of, ratio
 from graphlms.analysis.results.summary import BYTE_COUNTS, MESSAGE_COUNTS
 from graphlms.analysis.results.track import Track
 from graphlms.network.engine.records import LINK_CLASSES
 from graphlms.network.links.columns import Column
 from graphlms.network.links.trace import FATES
-from graphlms.problems.shared_optimum import Common
 from graphlms.readers.targets import link_ends, reverse_links
 from graphlms.scenarios.setup import Setup
 
@@ -29,8 +28,11 @@ class Tabulator:
     def __init__(self, setup: Setup, tracks: list[Track]) -> None:
         self.setup, self.tracks, self.graph = setup, tracks, setup.graph
         self.senders, self.receivers = link_ends(self.graph)
-        self.is_recorded = setup.data.task is not None
-        self.error = "mse" if self.is_recorded else "msd_db"
+        self.has_baseline, self.has_truth = (
+            bool(setup.data.labels["baseline"]),
+            setup.data.has_truth,
+        )
+        self.headline = setup.data.headline
         self.labels = pd.array(self.graph.labels, dtype="str")
 
     def tables(self, summary: dict[str, Any]) -> dict[str, pd.DataFrame]:
@@ -42,8 +44,6 @@ class Tabulator:
             "nodes": self._nodes,
             "links": self._links,
         }
-        if isinstance(self.setup.data.problem, Common):
-            makers["progress"] = lambda track: progress(self.setup, track)
         if self.setup.settings.trace.nodes:
             makers["trace"] = self._trace
         tables = {
@@ -56,6 +56,11 @@ class Tabulator:
             )
             for name, make in makers.items()
         }
+        measured = {track.name: progress(self.setup, track) for track in self.tracks}
+        if parts := [
+            pd.DataFrame({"algorithm": name} | own) for name, own in measured.items() if own
+        ]:
+            tables["progress"] = pd.concat(parts, ignore_index=True)
         tables |= traced_tables(self.setup, self.tracks)
         faults = [
             {"fault": index, "algorithm": track.name}
@@ -69,39 +74,29 @@ class Tabulator:
         return tables | ({"faults": pd.DataFrame(faults)} if faults else {})
 
     def arrays(self) -> dict[str, Array]:
-        data, task = self.setup.data, self.setup.data.task
-        arrays = {"labels": np.array(self.graph.labels)}
-        if task:
-            arrays |= {"readings": task.readings, "baseline": task.baseline}
-            arrays |= {"entries": np.array(data.entries)} if data.entries else {}
-            arrays |= {} if data.times is None else {"times": data.times}
-        else:
-            arrays["filters"] = self.tracks[0].nodes.truth
+        arrays, predictions = {"labels": np.array(self.graph.labels)}, {}
         for track in self.tracks:
             arrays[f"{track.name}/estimates"] = np.moveaxis(track.nodes.estimates, -1, 0).copy()
-            if task:
-                predicted = (
-                    track.outcome.records.predictions.values[..., track.position].T + task.offset
-                )
-                if task.name == "reconstruction":
-                    predicted[:, np.isnan(task.readings).all(axis=0)] = np.nan
-                arrays[f"{track.name}/predictions"] = predicted
+            predictions[track.name] = track.outcome.records.predictions.values[
+                ..., track.position
+            ].T
+        arrays |= self.setup.data.arrays(self.tracks[0].nodes.truth, predictions)
         return arrays | moment_arrays(self.setup, self.tracks)
-
-    def _shown(self, error: Array) -> Array:
-        return error if self.is_recorded else decibels(error)
 
     def _curves(self, track: Track) -> Columns:
         count = track.experiment.iterations
         bounds = np.full((2, count), np.nan)
         by_run = ratio(track.spans.run_error, track.spans.run_scored)
-        bounds[:, track.outcome.records.span_ends] = self._shown(np.array(interval(by_run)))
-        columns: Columns = {"iteration": np.arange(count), self.error: self._shown(track.curve)}
+        bounds[:, track.outcome.records.span_ends] = interval_of(self.headline, by_run)
+        columns: Columns = {
+            "iteration": np.arange(count),
+            self.headline.name: self.headline.stored(track.curve),
+        }
         columns |= {"low": bounds[0], "high": bounds[1]}
-        if self.is_recorded:
+        if self.has_baseline:
             columns["baseline_mse"] = ratio(track.iterations.baseline, track.iterations.scored)
             columns["alone_mse"] = ratio(track.iterations.alone, track.iterations.scored)
-        else:
+        elif self.has_truth:
             columns["theory_msd_db"] = np.nan if track.theory is None else decibels(track.theory)
         columns["scored_nodes"] = track.iterations.scored / track.experiment.runs
         return columns | seconds.curve_columns(track)
@@ -114,7 +109,7 @@ class Tabulator:
         )
 
     def _trust(self, track: Track) -> Columns:
-        shares = ratio(track.spans.trusted, track.spans.links)
+        shares = ratio(track.spans.in_use, track.spans.links)
         columns = {
             f"{name}_trusted": share for name, share in zip(LINK_CLASSES, shares.T, strict=True)
         }
@@ -122,8 +117,8 @@ class Tabulator:
 
     def _runs(self, track: Track) -> Columns:
         return {
-            "run": np.arange(track.experiment.runs),
-            self.error: self._shown(track.error_by_run),
+            "run": np.array(track.experiment.run_numbers),
+            self.headline.name: self.headline.stored(track.error_by_run),
         }
 
     def _nodes(self, track: Track) -> Columns:
@@ -138,14 +133,14 @@ class Tabulator:
             np.full((graph.nodes, 2), np.nan) if graph.positions is None else graph.positions
         )
         columns = {"node": self.labels, "x": positions[:, 0], "y": positions[:, 1]}
-        if self.is_recorded:
+        if self.has_baseline:
             columns["baseline_mse"] = ratio(track.nodes.baseline.sum(axis=1), scored)
-        else:
+        elif self.has_truth:
             columns["cluster"] = self._true_clusters()
         acks = total(self.receivers, "ack_bytes") - total(self.senders, "ack_bytes")
         return columns | {
             "inferred_cluster": self._inferred_clusters(track),
-            self.error: self._shown(ratio(track.nodes.error.sum(axis=1), scored)),
+            self.headline.name: self.headline.stored(ratio(track.nodes.error.sum(axis=1), scored)),
             **{
                 name: total(self.senders, name) + own[name]
                 for name in ("sent", "transmissions", "payload_bytes")
@@ -165,10 +160,10 @@ class Tabulator:
             "receiver": self.labels[self.receivers],
             "weight": self.graph.weights.data,
         }
-        if not self.is_recorded:
+        if self.has_truth:
             clusters = self._true_clusters()
             columns["same_cluster"] = (clusters[self.senders] == clusters[self.receivers]) * 1
-        columns["trusted"] = track.links.trusted.mean(axis=1)
+        columns["trusted"] = track.links.in_use.mean(axis=1)
         columns |= {name: traffic[name] for name in _TRAFFIC} | {"energy_j": traffic["energy"]}
         return {name: column[self.graph.exists] for name, column in columns.items()}
 
@@ -201,7 +196,7 @@ class Tabulator:
 
     def _inferred_clusters(self, track: Track) -> Array:
         """The connected pieces of the edges whose links are all trusted in most runs."""
-        trusted = (track.links.trusted.mean(axis=1) > 0.5) | ~self.graph.exists
+        trusted = (track.links.in_use.mean(axis=1) > 0.5) | ~self.graph.exists
         mutual = trusted & trusted[reverse_links(self.graph)]
         ends = (self.senders[mutual], self.receivers[mutual])
         edges = sparse.csr_array((np.ones(mutual.sum()), ends), shape=self.graph.weights.shape)

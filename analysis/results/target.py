@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from graphlms.agents.memory import Array
-from graphlms.analysis.results.statistics import decibels, ratio
+from graphlms.analysis.measures import headline_of
+from graphlms.analysis.results.statistics import ratio
 from graphlms.analysis.results.track import Track
 
 MARGIN_DB = 3.0
@@ -15,20 +16,21 @@ SWEEP_DECIMALS = 1
 COSTS = ("iterations", "total_bytes", "energy_j")
 
 Descent = dict[str, Any]
-"""Each new low of a curve, as `error`, beside the `COSTS` until then."""
+"""Each new low of a curve, as `error`, beside the `COSTS` until then. Where higher is better, the
+curve is negated."""
 
 
 def descent(track: Track, decimals: int | None = None) -> Descent:
-    """A recording's curve is rough, so its mean over the preceding tenth of the iterations is
-    taken. With `decimals`, it serves only for targets that have no more of them."""
-    window = max(1, track.experiment.iterations // 10) if track.is_recorded else 1
+    """Of a rough curve, the mean over the preceding tenth of the iterations is taken.
+    With `decimals`, it serves only for targets that have no more of them."""
+    window = max(1, track.experiment.iterations // 10) if track.headline.is_rough else 1
 
     def trailing(values: Array) -> Array:
         totals = np.append(0, values.cumsum())
         return totals[window:] - totals[:-window] if window > 1 else values
 
     curve = ratio(trailing(track.iterations.error), trailing(track.iterations.scored))
-    curve = curve if track.is_recorded else decibels(curve)
+    curve = track.headline.sign * track.headline.stored(curve)
     if decimals is not None:
         curve = np.ceil(curve * 10**decimals) / 10**decimals
     lows = np.flatnonzero(curve < np.fmin.accumulate(np.append(np.inf, curve[:-1])))
@@ -49,12 +51,13 @@ def default_target(final_errors_db: Iterable[float | None]) -> float | None:
 
 def set_target(summary: dict[str, Any], target: float | None, descents: dict[str, Descent]) -> None:
     """Enter a target in a run's summary, with each algorithm's cost of reaching it."""
+    bound = None if target is None else headline_of(summary).sign * target
     starts = [lows["error"][0] for lows in descents.values() if len(lows["error"])]
-    is_met = target is not None and bool(starts) and max(starts) <= target
+    is_met = bound is not None and bool(starts) and max(starts) <= bound
     summary["target"] = None if is_met else target
     summary["target_note"] = "the error was that low from the start" if is_met else None
     for name, lows in descents.items():
-        summary["algorithms"][name]["to_target"] = _cost(lows, summary["target"])
+        summary["algorithms"][name]["to_target"] = _cost(lows, None if is_met else bound)
 
 
 def _cost(lows: Descent, target: float | None) -> dict[str, float] | None:

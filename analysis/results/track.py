@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.measure import Measure
 from graphlms.agents.memory import Array
 from graphlms.analysis.results.statistics import ratio
 from graphlms.network.engine.experiment import Experiment
@@ -34,9 +35,8 @@ class Track:
         return str(self.algorithm.name)
 
     @property
-    def is_recorded(self) -> bool:
-        """Whether it predicts readings, and has no truth to be compared with."""
-        return not self.nodes.truth.size
+    def headline(self) -> Measure:
+        return self.experiment.headline
 
     @property
     def is_timed(self) -> bool:
@@ -67,7 +67,7 @@ class Track:
 
     @property
     def curve(self) -> Array:
-        """The mean squared error at each iteration."""
+        """The mean of the headline measure at each iteration."""
         return ratio(self.iterations.error, self.iterations.scored)
 
     @property
@@ -122,7 +122,7 @@ class Track:
             book["sender_energy"] = book["receiver_energy"] = np.full(len(sums), np.nan)
         book["energy"] = sum(book[name] for name in ENERGIES)
         return {
-            name: values / (np.nan if self.experiment.is_centralized else runs)
+            name: values / (np.nan if self.algorithm.is_centralized else runs)
             for name, values in book.items()
         }
 
@@ -132,11 +132,11 @@ class Track:
         digest, nodes, links = hashlib.sha256(), self.nodes, self.links
         if self.is_timed:  # the graph may hold nodes that would meet only in a longer run
             links = links[links.traffic.any(axis=1)]
-        parts = {"estimates": nodes.estimates, "level": links.level, "trusted": links.trusted}
+        parts = {"estimates": nodes.estimates, "level": links.level, "trusted": links.in_use}
         for at, column in enumerate(self.outcome.finals.columns):
             counts = np.append(links.traffic[:, at], nodes.traffic[:, at])
             # Which columns are kept depends on the other algorithms, and on faults that never fire.
-            if counts.any() and column not in ENERGIES:
+            if counts.any() and column not in (*ENERGIES, Column.MISSED):
                 parts[column] = counts
         if self.is_timed:
             parts |= self.outcome.finals.node_times.columns()

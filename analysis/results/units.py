@@ -5,6 +5,9 @@ from typing import Any
 
 from rich import filesize
 
+from graphlms.agents.measure import Measure
+
+_SHARE = Measure("share", unit="%")
 UNSETTLED = "Not settled: the error is still moving, so this is no steady state. Run for longer."
 
 
@@ -12,8 +15,8 @@ def number(value: float | None, style: str = ".4g") -> str:
     return "–" if value is None or math.isnan(value) else format(value, style)
 
 
-def span(low: float | None, high: float | None, style: str) -> str:
-    ends = number(low, style), number(high, style)
+def span(low: float | None, high: float | None, measure: Measure) -> str:
+    ends = measure.text(low), measure.text(high)
     if ends[0] == "–":
         return "–" if ends[1] == "–" else f"up to {ends[1]}"
     return " to ".join(ends)
@@ -23,12 +26,13 @@ def amount(value: float | None) -> str:
     return number(value, ",.0f")
 
 
+def count(value: float) -> str:
+    """A mean over the runs, which is never rounded to zero."""
+    return number(value, ",.0f" if value >= 10 else ".3g")
+
+
 def percent(value: float | None) -> str:
-    """Only none is 0.0%, and only all is 100.0%."""
-    shown = number(value, ".1%")
-    if value in (0, 1):
-        return shown
-    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(shown, shown)
+    return _SHARE.text(value)
 
 
 def size(value: float | None) -> str:
@@ -92,4 +96,9 @@ def times_fired(faults: list[dict[str, Any]]) -> str:
     """Of those faults together, as a range if it differs between the algorithms."""
     least = sum(min(f.get("fired_by", {}).values(), default=f["fired"]) for f in faults)
     counts = (least, sum(fault["fired"] for fault in faults))
-    return " to ".join(dict.fromkeys(number(n, ",.0f" if n >= 10 else ".3g") for n in counts))
+    return " to ".join(dict.fromkeys(map(count, counts)))
+
+
+def caveats(label: str, facts: dict[str, Any]) -> list[str]:
+    """The assumptions that an algorithm did not meet, to stand wherever its final error does."""
+    return [f"“{label}”: {sentence}" for sentence in facts.get("unmet", ())]

@@ -4,12 +4,11 @@ import numpy as np
 
 from graphlms.agents.algorithm import Algorithm, Encoding
 from graphlms.agents.memory import Array
+from graphlms.agents.mixing.combine import metropolis_weight
+from graphlms.agents.programs import diffusion as programs
 from graphlms.analysis.theory.moments import Diffusion, learning_curve
 from graphlms.analysis.theory.regressors import responses
 from graphlms.analysis.theory.stability import gains, gaussian_load
-from graphlms.problems.graph_filter.world import GraphFilter
-from graphlms.problems.shared_optimum import Common
-from graphlms.problems.synthetic.filters import Synthetic
 from graphlms.scenarios.setup import Setup
 
 MAX_WORK = 3 * 300**3
@@ -25,7 +24,7 @@ MAX_FALL_DB = 100.0
 
 def predict(setup: Setup, algorithm: Algorithm) -> tuple[Array | None, str | None]:
     """The MSD after each iteration, or None and the reason why there is no prediction."""
-    if reason := _objection_to_world(setup, algorithm) or _objection_to_algorithm(algorithm):
+    if reason := _objection_to_world(setup, algorithm) or _objection_to_algorithm(setup, algorithm):
         return None, reason
     assert algorithm.step
     experiment, model = setup.job.experiment, _diffusion(setup, algorithm)
@@ -34,8 +33,7 @@ def predict(setup: Setup, algorithm: Algorithm) -> tuple[Array | None, str | Non
         most = algorithm.step * MAX_STRAIN / strain
         return None, f"the step is too large: the theory holds up to about {most:.2g}"
 
-    idle = experiment.order - 1 if isinstance(setup.data.problem, GraphFilter) else 0
-    updates = (np.arange(experiment.iterations) + 1 - idle).clip(0)
+    updates = (np.arange(experiment.iterations) + 1 - setup.data.hops).clip(0)
     ends_adapted = algorithm.sequence == "combine-then-adapt" and not algorithm.is_centralized
     deepest = min(MAX_FALL_DB, MAX_STRAINED_FALL_DB / strain)
     known = {0: (model.truth**2).sum(axis=0).mean()}
@@ -52,11 +50,9 @@ def predict(setup: Setup, algorithm: Algorithm) -> tuple[Array | None, str | Non
 
 
 def _objection_to_world(setup: Setup, algorithm: Algorithm) -> str | None:
-    model, order = setup.data.problem, setup.job.experiment.order
-    if isinstance(model, Common):
-        return "the theory covers only streams of Gaussian samples"
-    if not isinstance(model, Synthetic):
-        return "a recording has no known filter or statistics"
+    model, order = setup.data.model, setup.job.experiment.order
+    if not model:
+        return "the theory covers only drawn streams of Gaussian samples, and no recording or table"
     if not all(fault.is_inert for fault in setup.settings.fault):
         return "the theory does not model faults"
     if setup.job.topology.timetable:
@@ -66,7 +62,7 @@ def _objection_to_world(setup: Setup, algorithm: Algorithm) -> str | None:
         return "the theory does not model free clocks or time-outs"
     if setup.graph.is_directed:
         return "the theory covers only undirected graphs"
-    if isinstance(model, GraphFilter) and model.input_memory:
+    if model.input_memory:
         return "the theory needs input that is uncorrelated in time"
     if model.noise_tails and model.noise_tails < LEAST_TAILS:
         return f"with noise_tails below {LEAST_TAILS}, rare samples set the mean error"
@@ -75,8 +71,8 @@ def _objection_to_world(setup: Setup, algorithm: Algorithm) -> str | None:
     return None
 
 
-def _objection_to_algorithm(algorithm: Algorithm) -> str | None:
-    if algorithm.program != "diffusion":
+def _objection_to_algorithm(setup: Setup, algorithm: Algorithm) -> str | None:
+    if setup.program(algorithm) is not programs.Diffusion:  # a subclass may do anything
         return "the theory covers only diffusion"
     if algorithm.schedule != "constant":
         return "the theory needs a constant step"
@@ -97,8 +93,8 @@ def _objection_to_algorithm(algorithm: Algorithm) -> str | None:
 
 
 def _diffusion(setup: Setup, algorithm: Algorithm) -> Diffusion:
-    model = setup.data.problem
-    assert isinstance(model, Synthetic)
+    model = setup.data.model
+    assert model
     assert algorithm.step
     truth = model.filters[model.sensors.cluster]
     linked = setup.graph.weights.toarray() != 0
@@ -119,5 +115,5 @@ def _affinity(algorithm: Algorithm, linked: Array, same_filter: Array) -> Array:
     if algorithm.combine == "uniform":
         return used + np.eye(len(used))
     degrees = linked.sum(axis=1)
-    weights = used / (1 + np.maximum.outer(degrees, degrees))
+    weights = used * metropolis_weight(degrees[:, None], degrees)
     return weights + np.diag(1 - weights.sum(axis=1))

@@ -6,8 +6,6 @@ import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.network.graphs.shifts import shift_matrix
-from graphlms.problems.graph_filter.world import GraphFilter
-from graphlms.problems.regression.world import Regression
 from graphlms.scenarios.setup import Setup
 
 
@@ -16,12 +14,14 @@ def responses(setup: Setup, innovations: Array) -> Iterator[Array]:
 
     From the identity matrix come the factors F of the covariances F Fᵀ between nodes.
     """
-    model, linked = setup.data.problem, setup.graph.weights > 0
-    if isinstance(model, Regression):  # each entry is drawn anew, and all have the same covariance
+    model, linked = setup.data.model, setup.graph.weights > 0
+    assert model
+    if (
+        not setup.data.traits.is_shifted
+    ):  # each entry is drawn anew, and all have the same covariance
         signal = innovations * np.sqrt(model.sensors.input_variance[:, None])
         yield from [signal] * setup.job.experiment.order
         return
-    assert isinstance(model, GraphFilter)
     degrees = linked.sum(axis=1)[:, None]
     coupling = model.input_coupling * (degrees > 0)
     signal = innovations + coupling * (linked @ innovations) / np.sqrt(degrees.clip(1))

@@ -5,7 +5,6 @@ import numpy as np
 from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.memory import Array
 from graphlms.analysis.theory.stability import stable_step
-from graphlms.problems.synthetic.filters import Synthetic
 from graphlms.scenarios.setup import Setup
 
 BLOWN_UP = 10.0
@@ -19,28 +18,23 @@ def runaway(setup: Setup, algorithm: Algorithm, curve: Array) -> int | None:
     large error may be no more than noise. It takes both, and a user's rule, which has no known
     limit, or a recording, which has spikes, must end `BLOWN_UP`.
     """
-    excess = np.nan_to_num(curve) / _error_of_knowing_nothing(setup, curve)
+    if not setup.data.headline.is_error:
+        return None
+    excess = np.nan_to_num(curve) / (setup.data.starting_error(curve) or np.inf)
     late = max(excess[len(curve) // 2 :].mean(), excess[setup.data.score_from :].mean())
     if late <= 1 and excess.max() <= BLOWN_UP:
         return None
     limit = stable_step(setup, algorithm)
     if limit is not None and (algorithm.step or 0) < limit:
         return None
-    if (limit is None or setup.data.task) and late <= BLOWN_UP:
+    if (limit is None or setup.data.headline.is_rough) and late <= BLOWN_UP:
         return None
     return int(np.argmax(excess >= min(BLOWN_UP, excess.max())))
 
 
-def _error_of_knowing_nothing(setup: Setup, curve: Array) -> float:
-    """That of the first estimates, or of a guess from one sample if the noise makes that worse.
-    On a recording, that of predicting with a filter of zeros, in the worse of its two parts."""
-    if task := setup.data.task:
-        squares = (task.readings - task.offset) ** 2
-        errors = [np.nanmean(squares), np.nanmean(squares[setup.data.score_from :])]
-    elif not isinstance(setup.data.problem, Synthetic):
-        errors = [setup.data.usual_error]
-    else:
-        sensors = setup.data.problem.sensors
-        noise = (sensors.noise_variance / sensors.input_variance).mean()
-        errors = [noise, *curve[~np.isnan(curve)][:1]]
-    return float(max(errors)) or np.inf
+def runaway_runs(setup: Setup, curve: Array, errors: Array, scored: Array) -> Array:
+    """Those of such a curve's runs that blew up, from their sums at the ends of the spans. If
+    none stands out, it is all of them."""
+    peaks = (errors / np.maximum(scored, 1)).max(axis=0)
+    blown_up = np.flatnonzero(peaks > BLOWN_UP * setup.data.starting_error(curve))
+    return blown_up if len(blown_up) else np.arange(len(peaks))

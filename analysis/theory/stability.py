@@ -1,6 +1,7 @@
 """The largest step at which adaptation is sure to be stable."""
 
 import inspect
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,7 @@ from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.memory import Array
 from graphlms.analysis.theory.regressors import responses
 from graphlms.network.graphs.shifts import shift_matrix
-from graphlms.problems.graph_filter.world import GraphFilter
-from graphlms.problems.synthetic.filters import Synthetic
-from graphlms.scenarios.graph_facts import stable_load
+from graphlms.problems.filters import Synthetic
 from graphlms.scenarios.setup import Setup
 
 LONGEST_SPELL = 12.0
@@ -22,14 +21,17 @@ PROBES = 32
 
 def stable_step(setup: Setup, algorithm: Algorithm) -> float | None:
     """Steps between 0 and this are stable on clean messages. None if that is not known."""
-    load, alone = stable_load(algorithm, setup.graph), _stable_alone(setup, algorithm)
+    load, alone = (
+        setup.program(algorithm).stable_load(algorithm, setup.context),
+        _stable_alone(setup, algorithm),
+    )
     return None if load is None or alone is None else alone * load / 2
 
 
 def _stable_alone(setup: Setup, algorithm: Algorithm) -> float | None:
     """At every node on its own."""
-    model = setup.data.problem
-    memory = model.input_memory if isinstance(model, GraphFilter) else 0
+    model = setup.data.model
+    memory = model.input_memory if model else 0
     match algorithm.adapt:
         case "nlms":
             return 2.0
@@ -39,17 +41,17 @@ def _stable_alone(setup: Setup, algorithm: Algorithm) -> float | None:
             # R holds the sample itself, so zᵀR⁻¹z never exceeds the window.
             default = inspect.signature(Newton.setup).parameters["window"].default
             load = algorithm.options.get("adapt", {}).get("window", default)
-            if isinstance(model, Synthetic):
+            if model:
                 whitened = np.ones((1, setup.job.experiment.order))
                 load = min(load, gaussian_load(whitened, memory))
         case "plms" | "lms" if setup.data.curvature is not None:
             load = gains(setup, algorithm).max() * setup.data.curvature
-        case "plms" | "lms" if isinstance(model, Synthetic):
+        case "plms" | "lms" if model:
             powers = gains(setup, algorithm) * _input_powers(setup, model)
             load = gaussian_load(powers, memory)
-        case "plms" | "lms" if not setup.data.entries:
+        case "plms" | "lms" if (peaks := setup.data.input_peaks(_shift(setup))) is not None:
             # A step that never overshoots on any row of the recording.
-            load = (gains(setup, algorithm) * _input_peaks(setup)).sum(axis=1).max()
+            load = (gains(setup, algorithm) * peaks).sum(axis=1).max()
         case _:
             return None
     return float(2 / load) if load else None
@@ -78,7 +80,7 @@ def gaussian_load(powers: Array, memory: float = 0) -> float:
 
 def _input_powers(setup: Setup, model: Synthetic) -> Array:
     """The variance of each entry of z_k, erring on the high side: nodes × order."""
-    if not (isinstance(model, GraphFilter) and model.input_coupling):
+    if not model.input_coupling:
         return setup.job.topology.nodes.power * model.sensors.input_variance.max()
     # Coupled inputs add up in step when they are shifted. On a large graph a sample of inputs
     # measures that, and taking the worst node turns its error into caution.
@@ -90,12 +92,5 @@ def _input_powers(setup: Setup, model: Synthetic) -> Array:
     return np.transpose([(signal**2).sum(axis=1) for signal in responses(setup, innovations)])
 
 
-def _input_peaks(setup: Setup) -> Array:
-    """The largest square of each entry of z_k over the recording: nodes × order."""
-    assert setup.data.task
-    shift, signal = shift_matrix(setup.graph, setup.settings.graph.shift), setup.data.task.input.T
-    peaks = []
-    for _ in range(setup.job.experiment.order):
-        peaks.append((signal**2).max(axis=1))
-        signal = shift @ signal
-    return np.transpose(peaks)
+def _shift(setup: Setup) -> Any:
+    return shift_matrix(setup.graph, setup.settings.graph.shift)

@@ -2,11 +2,12 @@
 
 from graphlms.analysis.results.units import amount, number, size
 from graphlms.analysis.theory.stability import stable_step
-from graphlms.cli.check_time import MOST_REHEARSED, Cell, print_times
+from graphlms.cli.check_time import MOST_REHEARSED, Cell, print_times, unmet_warnings
 from graphlms.cli.readout import print_readout
 from graphlms.cli.terminal import console, print_table
 from graphlms.network.runtime.limits import available_memory, usable_cores
 from graphlms.scenarios import sizing
+from graphlms.scenarios.lane_check import check_lanes
 from graphlms.scenarios.schema.scenario import Scenario
 from graphlms.scenarios.schema.sweep import cells
 from graphlms.scenarios.setup import Setup, prepare
@@ -15,13 +16,18 @@ from graphlms.scenarios.setup import Setup, prepare
 def print_check(scenario: Scenario) -> None:
     """A sweep is checked in every cell, and described by the one that needs most memory."""
     count, most, largest, timed = 0, -1.0, None, list[Cell]()
+    unmet: list[str] = []
     for values, cell in cells(scenario):
         setup = prepare(cell)
+        check_lanes(setup)
         with cell.blamed():
             needed = sizing.Sizing(setup.job).memory()
         count += 1
         if setup.job.experiment.timings and len(timed) < MOST_REHEARSED:
             timed.append((values, setup))
+        elif not setup.job.experiment.timings and count <= MOST_REHEARSED:
+            for algorithm in setup.settings.algorithm:
+                unmet += unmet_warnings(setup, algorithm, None, repr(algorithm.name))
         if needed > most:
             most, largest = needed, setup
     assert largest
@@ -35,6 +41,8 @@ def print_check(scenario: Scenario) -> None:
         f"{len(experiment.faults)} faults"
     )
     _print_algorithms(largest)
+    for line in dict.fromkeys(unmet):
+        screen.print(line)
     memory, cores = available_memory(), usable_cores()
     with scenario.blamed():
         hosts = sizing.hosts_that_fit(graph.nodes, most, None, memory, cores)

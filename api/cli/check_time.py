@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from graphlms.agents.algorithm import Algorithm
+from graphlms.analysis.results.assumptions import to_be_unmet
 from graphlms.analysis.results.seconds import outlasting
+from graphlms.analysis.results.track import Track
 from graphlms.analysis.results.units import duration, percent
 from graphlms.cli.terminal import console, print_known
 from graphlms.scenarios.setup import Setup
@@ -32,6 +35,7 @@ def print_times(setups: list[Cell], cells: int) -> None:
             name = repr(algorithm.name) + f" and {cell}" * bool(cell)
             lines += [f"Warning: with {name}, {trouble}." for trouble in _troubles(trial)]
             lines += _caveats(trial)
+            lines += unmet_warnings(setup, algorithm, trial.track, name)
             lengths.append(trial.iterations)
     screen = console()
     first = " to ".join(dict.fromkeys(f"{count:,}" for count in (min(lengths), max(lengths))))
@@ -41,6 +45,10 @@ def print_times(setups: list[Cell], cells: int) -> None:
     print_known(rows)
     for line in sorted(dict.fromkeys(lines), key=lambda line: not line.startswith("Warning")):
         screen.print(line)
+
+
+def unmet_warnings(setup: Setup, algorithm: Algorithm, trial: Track | None, name: str) -> list[str]:
+    return [f"Warning: with {name}: {line}" for line in to_be_unmet(setup, algorithm, trial)]
 
 
 def _row(trial: Rehearsal) -> dict[str, str]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from graphlms.cli.terminal import console, print_table
 from graphlms.network.graphs.graph import Graph, numbered
-from graphlms.readers.recordings.recording import Recording, read_recording
+from graphlms.readers.recordings.recording import Recording, RecordingFiles, read_recording
 from graphlms.scenarios.setup import Setup
 
 ROWS, COLUMNS = 3, 6
@@ -16,6 +16,8 @@ def print_readout(setup: Setup) -> None:
     for line in setup.notes[len(setup.graph.notes) :]:
         console().print(line)
     settings = setup.scenario.settings.data
+    if not isinstance(settings, RecordingFiles):
+        return
     for key in ("input", "output"):
         if path := getattr(settings, key):
             _print_recording(key, read_recording(setup.scenario.objects.get(key, path), settings))

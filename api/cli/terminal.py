@@ -12,9 +12,12 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from graphlms.agents.measure import Measure
+from graphlms.analysis.measures import diverged, headline_of
 from graphlms.analysis.results.units import (
     UNSETTLED,
     amount,
+    caveats,
     duration,
     energy,
     escapes,
@@ -130,11 +133,13 @@ def print_result(result: "Result") -> None:
         _print_settings(result)
     else:
         rows = [
-            {"algorithm": name} | _shown(facts, summary["task"] != "synthetic")
+            {"algorithm": name} | _shown(facts, headline_of(summary))
             for name, facts in summary["algorithms"].items()
         ]
         print_known(rows)
-        _explain_unsettled(summary["algorithms"].values())
+        _explain(summary["algorithms"])
+        for problem in diverged(summary).values():
+            screen.print(f"No numbers: {problem}")
         _print_times([({}, summary)])
         if summary["baseline"]:
             screen.print("Alone: the MSE of the same model with no messages at all.")
@@ -167,26 +172,26 @@ def _print_settings(sweep: "Result") -> None:
     from graphlms.analysis.results.entries import settings_in  # pandas is slow to load
 
     settings, screen = settings_in(sweep), console()
-    rows, shown = [], []
-    is_recorded, is_mean = sweep.summary["task"] != "synthetic", "means" in sweep.tables
+    rows, shown = [], {}
+    headline, is_mean = headline_of(sweep.summary), "means" in sweep.tables
     for setting in settings:
         values = list(setting.values.values())
         if not setting.is_done:
             rows.append([*values, "", "diverged", "", ""])
             continue
         for name, facts in setting.summary["algorithms"].items():
-            error = _error(facts, is_recorded)
-            low, high = facts["interval"]
-            bounds = span(low, high, ".4g" if is_recorded else ".2f")
-            rows.append([*values, name, error, bounds, size(facts["payload_bytes"])])
-            shown.append(facts)
-    error_name = "MSE" if is_recorded else "MSD (dB)"
-    heads = [*settings[0].values, "algorithm", error_name, "95% interval", "payload"]
+            low, high = facts.get("interval", (None, None))
+            bounds = span(low, high, headline)
+            rows.append(
+                [*values, name, _error(facts, headline), bounds, size(facts.get("payload_bytes"))]
+            )
+            shown[f"{name}: {', '.join(map(str, values))}" if values else name] = facts
+    heads = [*settings[0].values, "algorithm", headline.title, "95% interval", "payload"]
     print_table(heads, rows[:_MOST_ROWS])
     if len(rows) > _MOST_ROWS:
         table = "means.csv" if is_mean else "sweep.csv"
         screen.print(f"... and {len(rows) - _MOST_ROWS:,} more rows in {table}.")
-    _explain_unsettled(shown)
+    _explain(shown)
     _print_times([(setting.values, setting.summary) for setting in settings if setting.is_done])
     if is_mean:
         screen.print(
@@ -196,8 +201,8 @@ def _print_settings(sweep: "Result") -> None:
 
 def print_known(rows: list[dict[str, Any]]) -> None:
     """Without the columns in which nothing is known."""
-    heads = [head for head in rows[0] if any(row[head] != "–" for row in rows)]
-    print_table(heads, ([row[head] for head in heads] for row in rows))
+    heads = [head for head in max(rows, key=len) if any(row.get(head, "–") != "–" for row in rows)]
+    print_table(heads, ([row.get(head, "–") for head in heads] for row in rows))
 
 
 def _print_times(runs: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
@@ -211,11 +216,11 @@ def _print_times(runs: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
     if not rows:
         return
     targets = {summary["target"] for _, summary in runs}
-    unit = " dB" * (runs[0][1]["task"] == "synthetic")
+    headline = headline_of(runs[0][1])
     target = targets.pop() if len(targets) == 1 else None
     screen.print(
         "\nIn the network's own time"
-        + ("" if target is None else f", with a target of {target:.4g}{unit}")
+        + ("" if target is None else f", with a target of {headline.text(target, with_unit=True)}")
         + ":"
     )
     print_known(rows[:_MOST_ROWS])
@@ -239,27 +244,31 @@ def _times(facts: dict[str, Any], summary: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _deviation(facts: dict[str, Any]) -> str:
-    return number(facts["msd_db"], ".2f") + "*" * (facts.get("settled") is False)
-
-
-def _error(facts: dict[str, Any], is_recorded: bool) -> str:
-    if facts["mse" if is_recorded else "msd_db"] is None and facts.get("runs_with_a_death"):
+def _error(facts: dict[str, Any], headline: Measure) -> str:
+    if facts.get("diverged"):
+        return "diverged"
+    if facts[headline.name] is None and facts.get("runs_with_a_death"):
         return "all dead"
-    return number(facts["mse"]) if is_recorded else _deviation(facts)
+    marks = "*" * (facts.get("settled") is False) + "!" * bool(facts.get("unmet"))
+    return headline.text(facts[headline.name]) + marks
 
 
-def _explain_unsettled(algorithms: Iterable[dict[str, Any]]) -> None:
-    if any(facts.get("settled") is False for facts in algorithms):
+def _explain(algorithms: dict[str, dict[str, Any]]) -> None:
+    """The marks behind their errors."""
+    if any(facts.get("settled") is False for facts in algorithms.values()):
         console().print(f"* {UNSETTLED}")
+    lines = [line for label, facts in algorithms.items() for line in caveats(label, facts)]
+    for line in lines[:_MOST_ROWS]:
+        console().print(f"! {line}")
 
 
-def _shown(facts: dict[str, Any], is_recorded: bool) -> dict[str, str]:
+def _shown(facts: dict[str, Any], headline: Measure) -> dict[str, str]:
+    if facts.get("diverged"):
+        return {headline.title: _error(facts, headline)}
     baseline = facts["baseline_mse"]
     return {
-        "MSD (dB)": "–" if is_recorded else _error(facts, is_recorded),
+        headline.title: _error(facts, headline),
         "theory": number(facts["theory_msd_db"], ".2f"),
-        "MSE": _error(facts, is_recorded) if is_recorded else "–",
         "alone": number(facts.get("alone_mse")),
         "baseline": number(baseline),
         "ratio": number(facts["mse"] / baseline if baseline else None, ".3f"),

@@ -48,7 +48,7 @@ class Rehearsal:
             outcome = Outcome(records, Finals.joined(loop.finals()), {})
         finally:
             loop.close()
-        self._track = Track(self.algorithm, experiment, outcome, 0)
+        self.track = Track(self.algorithm, experiment, outcome, 0)
         self._nodes = outcome.finals.node_times.map(lambda a: a[:, 0] if a.ndim > 1 else a)
         self.misses_faults = self.iterations < whole.iterations and any(
             fault.start or fault.stop or fault.is_in_seconds for fault in whole.faults
@@ -66,13 +66,13 @@ class Rehearsal:
     @property
     def each_iteration(self) -> float:
         """Seconds. The first rounds are left out, in which a delay has not yet reached all."""
-        ends, half = np.append(0, self._track.seconds), self.iterations // 2
+        ends, half = np.append(0, self.track.seconds), self.iterations // 2
         return float(ends[-1] - ends[half]) / (self.iterations - half)
 
     @property
     def seconds(self) -> float:
         rest = self.job.experiment.iterations - self.iterations
-        return float(self._track.seconds[-1]) + rest * self.each_iteration
+        return float(self.track.seconds[-1]) + rest * self.each_iteration
 
     @property
     def overflowed(self) -> Array:
@@ -91,21 +91,21 @@ class Rehearsal:
     @property
     def late(self) -> float:
         """The share of the messages that arrive."""
-        traffic = self._track.traffic
+        traffic = self.track.traffic
         return traffic["late"] / max(1, traffic["delivered"])
 
     @property
     def misses_messages(self) -> bool:
         """Whether some node may wait for a message that never comes."""
-        encodings = self._track.algorithm.signals, self._track.algorithm.estimates
-        return bool(self._track.traffic["lost"]) or any(
+        encodings = self.track.algorithm.signals, self.track.algorithm.estimates
+        return bool(self.track.traffic["lost"]) or any(
             e.change or e.probe or e.to == "random" for e in encodings
         )
 
     @property
     def lifetimes(self) -> Array:
         """Seconds, if each node goes on as it began. Infinite for one that draws nothing."""
-        seconds, idling = self._track.seconds[-1], self.job.experiment.links.idle_power
+        seconds, idling = self.track.seconds[-1], self.job.experiment.links.idle_power
         watts = ratio(self._nodes.drained, seconds)
         if self.timing.is_free:  # the trial need not end with a period
             busy = self._nodes.steps.clip(1) * self.timing.period
@@ -114,4 +114,4 @@ class Rehearsal:
 
     def _by_sender(self, column: str) -> Array:
         senders = self.job.topology.links_in.sender
-        return np.bincount(senders, self._track.link_traffic[column], len(self.job.labels))
+        return np.bincount(senders, self.track.link_traffic[column], len(self.job.labels))

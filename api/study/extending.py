@@ -93,7 +93,7 @@ class Origin:
         if changed:
             raise self._refusal(
                 f"only `iterations` may change, but this run differs in its "
-                f"{' and '.join(sorted(changed))}{self._hint_for_recording(setup)}"
+                f"{' and '.join(sorted(changed))}{setup.data.extension_hint(self._score_from)}"
             )
 
     def _check_horizon(self, setup: Setup) -> None:
@@ -107,15 +107,6 @@ class Origin:
                     f"its nodes wander for {graph.horizon:g} s, and would then stand still. The "
                     f"graph depends on that time, so run anew, with graph.horizon from {needed:g}"
                 )
-
-    def _hint_for_recording(self, setup: Setup) -> str:
-        if not setup.data.task or setup.data.score_from == self._score_from:
-            return ""
-        share = (self._score_from + 0.5) / setup.data.iterations
-        return (
-            ". A recording's training part grows with `iterations`, and its means, default steps "
-            f"and learnt graph follow; data.train = {share:.10g} keeps the same training rows"
-        )
 
     def hand_over(self, store: Store, progress: Progress) -> None:
         """Its checkpoints become the starts of the new run's jobs and twins."""

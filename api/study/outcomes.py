@@ -4,34 +4,43 @@ from typing import Any
 
 from graphlms.analysis.results.energy import objection_to_energy
 from graphlms.analysis.results.result import Result
-from graphlms.analysis.results.summary import Twins, summarize
+from graphlms.analysis.results.summary import Measured, Twins, summarize
 from graphlms.analysis.results.tables import Tabulator
 from graphlms.analysis.results.track import Track
 from graphlms.analysis.theory import prediction as theory
+from graphlms.network.errors import DivergenceError
 from graphlms.network.runtime.job import Job, Outcome
 from graphlms.scenarios.setup import Setup
 from graphlms.scenarios.writing import scenario_files
+from graphlms.study.divergence import Marks, marks_of
 
 
 def bare_tracks(job: Job, outcome: Outcome) -> list[Track]:
-    """Only what was measured."""
-    algorithms = enumerate(job.experiment.algorithms)
-    return [Track(algorithm, job.experiment, outcome, at) for at, algorithm in algorithms]
+    """Only what was measured, of the algorithms that did not diverge."""
+    algorithms, diverged = (
+        enumerate(job.experiment.algorithms),
+        outcome.records.divergences.algorithm,
+    )
+    return [Track(a, job.experiment, outcome, at) for at, a in algorithms if at not in diverged]
 
 
-def tracks_of(setup: Setup, outcomes: list[tuple[Job, Outcome]]) -> list[Track]:
-    """In the scenario's order, each with its theory."""
-    by_name = {track.name: track for ended in outcomes for track in bare_tracks(*ended)}
+def measured_in(setup: Setup, ended: list[tuple[Job, Outcome]], diverged: Marks) -> Measured:
+    """In the scenario's order. `diverged` are those that the outcomes do not mark themselves."""
+    for job, outcome in ended:
+        diverged = diverged | marks_of(setup, job, outcome.records.divergences)
+    by_name = {track.name: track for each in ended for track in bare_tracks(*each)}
     tracks = []
     for algorithm in setup.settings.algorithm:
-        if track := by_name.get(str(algorithm.name)):
+        if algorithm.name not in diverged and (track := by_name.get(str(algorithm.name))):
             track.theory, track.theory_note = theory.predict(setup, algorithm)
             track.energy_note = objection_to_energy(setup)
             tracks.append(track)
-    return tracks
+    if not tracks:
+        raise DivergenceError(diverged)
+    return Measured(tracks, diverged, _joint_runtime([outcome for _, outcome in ended]))
 
 
-def joint_runtime(outcomes: list[Outcome]) -> dict[str, Any]:
+def _joint_runtime(outcomes: list[Outcome]) -> dict[str, Any]:
     """The placement is that of the first job. What can be added up is that of all."""
     each = [outcome.runtime for outcome in outcomes]
     added = ("startup_s", "iterate_s", "checkpoints", "wire_bytes")
@@ -44,9 +53,9 @@ def joint_runtime(outcomes: list[Outcome]) -> dict[str, Any]:
     }
 
 
-def result_of(setup: Setup, tracks: list[Track], twins: Twins, runtime: dict[str, Any]) -> Result:
-    summary = summarize(setup, tracks, twins, runtime)
-    tabulator = Tabulator(setup, tracks)
+def result_of(setup: Setup, measured: Measured, twins: Twins) -> Result:
+    summary = summarize(setup, measured, twins)
+    tabulator = Tabulator(setup, measured.tracks)
     tables = tabulator.tables(summary)
     summary["tables"] = list(tables)
     return Result(summary, tables, tabulator.arrays(), scenario_files(setup))

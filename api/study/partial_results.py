@@ -5,10 +5,8 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from graphlms.analysis.results.folder import SO_FAR, Workspace
 from graphlms.analysis.results.result import Result
@@ -19,7 +17,7 @@ from graphlms.network.runtime.store import Store
 from graphlms.network.runtime.truncate import cut_short
 from graphlms.scenarios import sizing
 from graphlms.scenarios.setup import Setup
-from graphlms.study.outcomes import joint_runtime, result_of, tracks_of
+from graphlms.study.outcomes import measured_in, result_of
 
 _MOST_SECONDS = 20
 """The user is waiting, and a plug-in that hangs may be why they pressed Ctrl-C."""
@@ -85,17 +83,17 @@ def run_so_far(setup: Setup, store: Store) -> Result | None:
     if not ended:
         return None
     length, score_from = max(entry[:2] for entry in ended)
-    if setup.data.task:  # errors on other rows of a recording cannot be compared
+    if setup.data.headline.is_rough:  # its values on other iterations cannot be compared
         ended = [entry for entry in ended if entry[0] == length]
         lengths = {name: done * (done == length) for name, done in lengths.items()}
     outcomes = [(job, outcome) for *_, job, outcome in ended]
     short = _cut(setup, length, score_from)
-    tracks = tracks_of(short, outcomes)
-    for track in tracks:
+    measured = measured_in(short, outcomes, {})
+    for track in measured.tracks:
         track.theory = None if track.theory is None else track.theory[: len(track.curve)]
-    result = result_of(short, tracks, {}, joint_runtime([outcome for _, outcome in outcomes]))
+    result = result_of(short, measured, {})
     what = _how_far(lengths, planned, [job for job, _ in outcomes])
-    if setup.data.task and min(entry[1] for entry in ended) < setup.data.score_from:
+    if setup.data.follows_length() and min(entry[1] for entry in ended) < setup.data.score_from:
         what += ", which reach into the training part"
     return marked(result, what, {"planned": planned, "done": lengths})
 
@@ -121,19 +119,9 @@ def _how_far(lengths: dict[str, int], planned: int, jobs: list[Job]) -> str:
 
 def _cut(setup: Setup, length: int, score_from: int) -> Setup:
     """As summaries and tables need it. Its settings stay those of the whole run."""
-    data, task = setup.data, setup.data.task
-    if task:
-        rows: dict[str, Any] = {
-            key.name: value[:length]
-            for key in fields(task)
-            if isinstance(value := getattr(task, key.name), np.ndarray)
-            and value.shape[:1] == (data.iterations,)
-        }
-        task = replace(task, **rows)
-    times = None if data.times is None else data.times[:length]
     experiment = replace(setup.job.experiment, iterations=length, score_from=score_from)
     return replace(
         setup,
-        data=replace(data, iterations=length, score_from=score_from, task=task, times=times),
+        data=setup.data.truncated(length, score_from),
         job=replace(setup.job, experiment=experiment),
     )

@@ -8,16 +8,11 @@ from copy import copy
 from dataclasses import fields, replace
 from typing import Any
 
-import numpy as np
-
 from graphlms.agents.plugins import is_plugin, origin_of
 from graphlms.network.faults import Fault
 from graphlms.network.faults.world import Drift
-from graphlms.network.problems.base import Problem
 from graphlms.network.runtime.job import Job
 from graphlms.network.runtime.machines import installation
-from graphlms.problems.recording.world import Recorded
-from graphlms.problems.shared_optimum import Common
 from graphlms.scenarios.writing import contents
 
 _OF_THE_END = ("iterations", "score_from", "error_limit")
@@ -39,7 +34,8 @@ def lineage(job: Job, until: int) -> dict[str, str]:
         "trace": [min(trace.start, until), min(trace.stop, until)],
         "timings": [_hash(timing, {}) for timing in experiment.timings],
         "graph": replace(job.topology, notes=()),
-        "data": _beginning(job.problem, until),
+        "data": job.problem.beginning(until),
+        "marks": [mark for mark in experiment.marks if mark < until],
         "version of graphlms or NumPy": installation(),
     }
     return {name: _hash(part, texts) for name, part in parts.items()}
@@ -76,15 +72,6 @@ def _reads_length(fault: Fault) -> bool:
     origin = origin_of(type(fault))
     source = inspect.getsource(origin) if isinstance(origin, type) else origin[1]
     return type(fault) is not Drift and bool(re.search(r"\.iterations\b", source))
-
-
-def _beginning(problem: Problem, until: int) -> Problem:
-    if isinstance(problem, Common):
-        return replace(problem, marks=tuple(mark for mark in problem.marks if mark < until))
-    if not isinstance(problem, Recorded):
-        return problem
-    series = problem.series.map(lambda a: np.ascontiguousarray(a[:, :until]) if a.ndim > 1 else a)
-    return replace(problem, series=series, learn_until=min(problem.learn_until, until))
 
 
 def _hash(part: Any, texts: dict[str, str]) -> str:

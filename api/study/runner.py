@@ -2,18 +2,17 @@
 
 import atexit
 import time
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from graphlms.agents.algorithm import Algorithm
-from graphlms.analysis.results.summary import Twins
-from graphlms.analysis.results.track import Track
-from graphlms.analysis.theory.runaway import runaway
-from graphlms.analysis.theory.stability import stable_step
-from graphlms.network.errors import DivergenceError, InputError
+import numpy as np
+
+from graphlms.analysis.results.summary import Measured, Twins
+from graphlms.analysis.theory.runaway import runaway, runaway_runs
+from graphlms.network.engine.records import NO_DIVERGENCES, Divergences
+from graphlms.network.errors import InputError
 from graphlms.network.runtime.checkpoint import Checkpoint
 from graphlms.network.runtime.cluster import is_cluster_at_hand
 from graphlms.network.runtime.dispatcher import Dispatcher, Errand
@@ -22,11 +21,12 @@ from graphlms.network.runtime.limits import available_memory
 from graphlms.network.runtime.progress import Progress, TwinProgress
 from graphlms.network.runtime.ray_pool import RayCrew
 from graphlms.network.runtime.store import Store
-from graphlms.network.runtime.supervisor import Supervisor, run_twin
+from graphlms.network.runtime.supervisor import NothingLeftError, Supervisor, run_twin
 from graphlms.network.runtime.worker_pool import Crew
 from graphlms.scenarios import sizing
 from graphlms.scenarios.setup import Setup
-from graphlms.study.outcomes import bare_tracks, joint_runtime, tracks_of
+from graphlms.study.divergence import Marks, marks_of
+from graphlms.study.outcomes import bare_tracks, measured_in
 from graphlms.study.workload import Load, load_of, twins_of, whole_ones
 
 
@@ -69,20 +69,22 @@ class Runner:
 
     def measure(
         self, setup: Setup, store: Store, progress: Progress, *, is_last: bool = True
-    ) -> tuple[list[Track], dict[str, Any]]:
-        """A track per algorithm, and the emulator's own figures. Each job's outcome is stored,
-        unless it is the last of the work."""
-        jobs, outcomes = setup.job.split(), []
+    ) -> Measured:
+        """Each job's outcome is stored, unless it is the last of the work."""
+        jobs, ended, diverged = setup.job.split(), [], Marks()
         for number, job in enumerate(jobs):
-            with _divergence_explained(setup, job):
+            try:
                 outcome = self._supervisor(setup, job, store.of_job(number), progress).run()
-                self._check_stable(setup, job, outcome)
+            except NothingLeftError as error:
+                diverged |= marks_of(setup, job, error.divergences)
+                continue
+            diverged |= marks_of(setup, job, self._runaways(setup, job, outcome))
             if not is_last or job is not jobs[-1]:
                 store.of_job(number).save_outcome(job, outcome)
-            outcomes.append(outcome)
-        runtime = joint_runtime(outcomes)
-        runtime["startup_s"] += self.waited()
-        return tracks_of(setup, list(zip(jobs, outcomes, strict=True))), runtime
+            ended.append((job, outcome))
+        measured = measured_in(setup, ended, diverged)
+        measured.runtime["startup_s"] += self.waited()
+        return measured
 
     def run_until(
         self,
@@ -93,8 +95,7 @@ class Runner:
         store: Store,
         progress: Progress,
     ) -> Checkpoint:
-        with _divergence_explained(setup, job):
-            return self._supervisor(setup, job, store, progress).run_until(is_enough, marks)
+        return self._supervisor(setup, job, store, progress).run_until(is_enough, marks)
 
     def twins(self, setup: Setup, store: Store, progress: Progress) -> Twins:
         """Error curves without each fault."""
@@ -161,7 +162,7 @@ class Runner:
 
     def _supervisor(self, setup: Setup, job: Job, store: Store, progress: Progress) -> Supervisor:
         crew = self._started()
-        hosts = 1 if job.experiment.is_centralized else self._hosts(setup, crew)
+        hosts = 1 if job.is_centralized else self._hosts(setup, crew)
         return Supervisor(crew, job, hosts, progress, store)
 
     def _hosts(self, setup: Setup, crew: Crew) -> int:
@@ -178,9 +179,9 @@ class Runner:
             )
         return hosts
 
-    def _check_stable(self, setup: Setup, job: Job, outcome: Outcome) -> None:
+    def _runaways(self, setup: Setup, job: Job, outcome: Outcome) -> Divergences:
         """An error that has run away is divergence, unless it does so only under the faults."""
-        faults = frozenset(range(len(job.experiment.faults)))
+        faults, found = frozenset(range(len(job.experiment.faults))), [NO_DIVERGENCES]
         for track in bare_tracks(job, outcome):
             iteration = runaway(setup, track.algorithm, track.curve)
             if iteration is None:
@@ -188,11 +189,14 @@ class Runner:
             if faults != job.experiment.muted:
                 experiment = replace(job.experiment, algorithms=(track.algorithm,))
                 alone = replace(job, experiment=experiment).without(faults)
-                calm = self._packed_twin(alone, Progress(), Store())
-                curve = bare_tracks(alone, calm)[0].curve if calm else None
-                if curve is not None and runaway(setup, track.algorithm, curve) is None:
+                twin = self._packed_twin(alone, Progress(), Store())
+                calm = bare_tracks(alone, twin) if twin else []
+                if calm and runaway(setup, track.algorithm, calm[0].curve) is None:
                     continue
-            raise DivergenceError(iteration, track.position, track.worst_node)
+            runs = runaway_runs(setup, track.curve, track.spans.run_error, track.spans.run_scored)
+            columns = iteration, track.position, runs + job.experiment.first_run, track.worst_node
+            found.append(Divergences(*np.broadcast_arrays(*columns)))
+        return Divergences.joined(found)
 
     def _twin_outcomes(
         self, setup: Setup, errands: list[Errand]
@@ -213,32 +217,5 @@ class Runner:
     def _packed_twin(self, job: Job, progress: Progress, store: Store) -> Outcome | None:
         """Placement changes no bit, so a twin takes the quickest."""
         crew = self._started()
-        most = 1 if job.experiment.is_centralized else len(job.labels) // 8
+        most = 1 if job.is_centralized else len(job.labels) // 8
         return run_twin(job, progress, store, crew, max(1, min(crew.cores(), crew.running(), most)))
-
-
-@contextmanager
-def _divergence_explained(setup: Setup, job: Job) -> Iterator[None]:
-    try:
-        yield
-    except DivergenceError as error:
-        algorithm = job.experiment.algorithms[error.algorithm]
-        error.message = (
-            f"algorithm {algorithm.name!r} diverged at {job.name_nodes([error.node])} "
-            f"in iteration {error.iteration}. {_advice(setup, algorithm)}"
-        )
-        raise
-
-
-def _advice(setup: Setup, algorithm: Algorithm) -> str:
-    limit, step = stable_step(setup, algorithm), algorithm.step or 0
-    if limit is None:
-        return f"Its step is {step:g}; try a smaller one."
-    if step < limit:
-        may_normalize = algorithm.program == "diffusion" and setup.data.curvature is None
-        cure = ', or try adapt = "nlms"' if may_normalize else ""
-        return (
-            f"Its step of {step:g} is stable on clean messages (up to {limit:.2g}), so look to "
-            f"the faults or the encoding{cure}."
-        )
-    return f"Its step is {step:g}; steps below {limit:.2g} are stable. Try step = {limit / 10:.1g}."

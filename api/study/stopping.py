@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from graphlms.agents.measure import Measure
 from graphlms.agents.memory import Array
 from graphlms.analysis.results.statistics import SETTLED_DB, decibels, is_settled, ratio
 from graphlms.network.engine.records import Records
@@ -19,7 +20,7 @@ from graphlms.network.runtime.checkpoint import Checkpoint
 from graphlms.network.runtime.job import Job
 from graphlms.network.runtime.progress import Progress
 from graphlms.network.runtime.store import START, Store
-from graphlms.scenarios.schema.stop import StopSettings
+from graphlms.network.runtime.supervisor import NothingLeftError
 from graphlms.scenarios.setup import Setup, prepare
 from graphlms.study.prefix_hash import lineage, paced_by_length
 from graphlms.study.runner import Runner
@@ -40,11 +41,10 @@ def check_stop(setup: Setup, is_sweep: bool) -> None:
                 "stop: the cells of a sweep are compared at one length; `report.target` gives "
                 "what each takes to reach an error"
             )
-        if setup.data.task:
-            raise InputError(
-                "stop: a recording's error rises and falls with the recording, and its training "
-                "part depends on the length; set `iterations`"
-            )
+        if reason := setup.data.follows_length():
+            raise InputError(f"stop: {reason}; set `iterations`")
+        if setup.settings.stop.settled and not setup.data.headline.can_settle:
+            raise InputError("stop.settled: only a squared error is judged so; set a `target`")
         if reason := paced_by_length(setup.job.split()):
             raise InputError(f"stop: {reason}")
 
@@ -54,10 +54,14 @@ def shortened(setup: Setup, runner: Runner, store: Store, progress: Progress) ->
     never is. Either way, the checkpoints to go on from are in `store`."""
     reached, jobs, planned = [], setup.job.split(), setup.data.iterations
     for number, job in enumerate(jobs):
-        is_enough = partial(_is_enough, setup.settings.stop, _last_event(job), _patience(job))
-        last = runner.run_until(
-            setup, job, is_enough, _reviews(job), store.of_job(number), progress
-        )
+        is_enough = partial(_is_enough, setup, _last_event(job), _patience(job))
+        try:
+            last = runner.run_until(
+                setup, job, is_enough, _reviews(job), store.of_job(number), progress
+            )
+        except NothingLeftError as error:
+            reached.append(int(error.divergences.iteration.max()) + 1)
+            continue
         if not is_enough(last):
             return None
         reached.append(last.iteration)
@@ -96,19 +100,27 @@ def _reviews(job: Job) -> list[int]:
     return reviews
 
 
-def _is_enough(stop: StopSettings, since: int, patience: float, checkpoint: Checkpoint) -> bool:
+def _is_enough(setup: Setup, since: int, patience: float, checkpoint: Checkpoint) -> bool:
     if checkpoint.iteration <= since + SPAN:
         return False
-    sums = Records.chained(checkpoint.records).iterations
+    stop, headline, records = (
+        setup.settings.stop,
+        setup.data.headline,
+        Records.chained(checkpoint.records),
+    )
     return all(
-        (stop.target is not None and _has_reached(curve[since:], stop.target))
+        algorithm in records.divergences.algorithm
+        or (stop.target is not None and _has_reached(curve[since:], stop.target, headline))
         or (bool(stop.settled) and _has_settled(curve, since, patience))
-        for curve in ratio(sums.error, sums.scored[:, None]).T
+        for algorithm, curve in enumerate(
+            ratio(records.iterations.error, records.iterations.scored[:, None]).T
+        )
     )
 
 
-def _has_reached(curve: Array, target: float) -> bool:
-    return bool(decibels(curve[-max(1, len(curve) // 10) :].mean()) <= target)
+def _has_reached(curve: Array, target: float, headline: Measure) -> bool:
+    latest = headline.stored(curve[-max(1, len(curve) // 10) :].mean())
+    return bool(headline.sign * (latest - target) <= 0)
 
 
 def _has_settled(curve: Array, since: int, patience: float) -> bool:

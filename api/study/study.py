@@ -27,9 +27,9 @@ class Study:
         self.survey, self.runner, self.workspace = survey, runner, workspace
         self.progress, self.setup = progress, survey.first
         self.store = FolderStore(workspace.path, self._keep_bytes()) if workspace else Store()
-        is_recorded, name = self.setup.data.task is not None, survey.scenario.name
-        page = WatchPage(workspace.path, workspace.out, name, is_recorded) if workspace else None
-        self.watch = Watch(progress, [load.work for load in survey.loads], is_recorded, page)
+        headline, name = self.setup.data.headline, survey.scenario.name
+        page = WatchPage(workspace.path, workspace.out, name, headline) if workspace else None
+        self.watch = Watch(progress, [load.work for load in survey.loads], headline, page)
 
     def measure(self, origin: Origin | None) -> Result:
         """With a workspace, the result is in its draft afterwards."""
@@ -76,10 +76,8 @@ class Study:
             if self.setup.settings.stop.is_given:
                 self._shorten(progress)
             is_last = not twins_of(self.setup)
-            tracks, runtime = runner.measure(self.setup, store, progress, is_last=is_last)
-            result = result_of(
-                self.setup, tracks, runner.twins(self.setup, store, progress), runtime
-            )
+            measured = runner.measure(self.setup, store, progress, is_last=is_last)
+            result = result_of(self.setup, measured, runner.twins(self.setup, store, progress))
         if origin:
             result.summary["extended"] = {
                 "from": str(origin.folder),

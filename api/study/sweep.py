@@ -103,8 +103,8 @@ class Sweep:
                 file.write(json.dumps(cell).encode())
         self._store(number).clear()
         self.done[number] = cell
-        if "problem" in cell:
-            self.watch.note(f"{self.survey.origins[number]}: {cell['problem']}")
+        for problem in sweeps.divergences(cell).values():
+            self.watch.note(f"{self.survey.origins[number]}: {problem}")
         self.watch.finished(number, cell)
         self.watch.update("Sweeping", len(self.done), self.total)
 
@@ -123,10 +123,10 @@ def _cell(
     runner: Runner, values: dict[str, Any], setup: Setup, progress: Progress, store: Store
 ) -> sweeps.Cell:
     try:
-        tracks, runtime = runner.measure(setup, store, progress)
+        measured = runner.measure(setup, store, progress)
     except DivergenceError as error:
-        return sweeps.diverged_cell(values, setup, str(error))
-    return sweeps.finished_cell(values, summarize(setup, tracks, {}, runtime), tracks)
+        return sweeps.diverged_cell(values, error.marks)
+    return sweeps.finished_cell(values, summarize(setup, measured, {}), measured.tracks)
 
 
 def _cell_alone(

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from graphlms.agents.measure import Measure
 from graphlms.agents.memory import Array
 from graphlms.analysis.results.statistics import decibels, is_settled, ratio
-from graphlms.analysis.results.units import number
 from graphlms.network.runtime.progress import Outlook, Progress, Standing, Stretch
 from graphlms.study.watch_page import WatchPage
 
@@ -83,10 +83,10 @@ class Watch(Progress):
     """Passes all on to the caller's `Progress`, adds the outlook, and keeps the page fresh."""
 
     def __init__(
-        self, progress: Progress, work: list[int], is_recorded: bool, page: WatchPage | None
+        self, progress: Progress, work: list[int], headline: Measure, page: WatchPage | None
     ) -> None:
         """`work` has each cell's iterations × algorithms, with those of its twins."""
-        self._progress, self._work, self._is_recorded = progress, list(work), is_recorded
+        self._progress, self._work, self._headline = progress, list(work), headline
         self._page = page
         self._cells: dict[int, _Cell] = {}
         self._unfinished = sum(work)
@@ -111,7 +111,11 @@ class Watch(Progress):
         if "summary" not in cell:
             self._rows.append((name, "", "diverged"))
         for algorithm, facts in cell.get("summary", {}).get("algorithms", {}).items():
-            error = _as_text(facts["mse" if self._is_recorded else "msd_db"], self._is_recorded)
+            error = (
+                "diverged"
+                if facts["diverged"]
+                else _as_text(facts[self._headline.name], self._headline)
+            )
             self._rows.append((name, algorithm, error))
 
     def update(self, task: str, done: int, total: int) -> None:
@@ -153,7 +157,7 @@ class Watch(Progress):
         standings = [
             standing
             for names, curves in (cell.curves.items() if cell else ())
-            for standing in _standings(names, curves, self._is_recorded)
+            for standing in _standings(names, curves, self._headline)
         ]
         return Outlook(standings, self._time_left(), cell.name if cell else "")
 
@@ -170,7 +174,7 @@ class Watch(Progress):
         lines: dict[str, tuple[Array, Array]] = {}
         for names, curves in cell.curves.items() if cell else ():
             ends, errors = curves.points()
-            shown = errors if self._is_recorded else decibels(errors)
+            shown = self._headline.stored(errors)
             lines |= {name: (ends, line) for name, line in zip(names, shown, strict=True)}
         outlook = self._outlook()
         outlook = outlook if state == "Running" else outlook._replace(time_left="")
@@ -178,29 +182,32 @@ class Watch(Progress):
             self._progress.note(f"To watch in a browser, open {self._page.path}")
 
 
-def _standings(names: tuple[str, ...], curves: Curves, is_recorded: bool) -> list[Standing]:
+def _standings(names: tuple[str, ...], curves: Curves, headline: Measure) -> list[Standing]:
     """The error is that of the last tenth, and the trend compares it with the tenth before."""
     standings = []
     for name, now, before, curve in zip(
         names, curves.mean(0.9, 1), curves.mean(0.8, 0.9), curves.points()[1], strict=True
     ):
         change = float(decibels(now) - decibels(before))
+        change = change if headline.is_error else float(now - before)
         way = "rising" if change > 0 else "falling"
         if np.isnan(change):
             trend = "–"
+        elif not headline.is_error:
+            trend = way if change else "level"
         elif is_settled(curve) and abs(change) < 1:
             trend = "level"
-        elif is_recorded:
+        elif headline.unit != "dB":
             trend = f"{way} {abs(10 ** (change / 10) - 1):.0%}"
         else:
             trend = f"{way} {abs(change):.2f} dB"
-        error = _as_text(now if is_recorded else float(decibels(now)), is_recorded)
+        error = _as_text(float(headline.stored(now)), headline)
         standings.append(Standing(name, error, trend))
     return standings
 
 
-def _as_text(error: float | None, is_recorded: bool) -> str:
-    return f"MSE {number(error)}" if is_recorded else f"{number(error, '.2f')} dB"
+def _as_text(error: float | None, headline: Measure) -> str:
+    return f"{headline.title} " * (not headline.unit) + headline.text(error, with_unit=True)
 
 
 def _named(values: dict[str, Any]) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import numpy as np
 
+from graphlms.agents.measure import Measure
 from graphlms.agents.memory import Array
 from graphlms.network.runtime.progress import Outlook
 
@@ -23,10 +24,10 @@ _DASHES = ("none", "6 3", "2 3")
 
 
 class WatchPage:
-    def __init__(self, folder: Path, out: Path, title: str, is_recorded: bool) -> None:
+    def __init__(self, folder: Path, out: Path, title: str, headline: Measure) -> None:
         """`out` is where the results will be."""
         self.path, self._title = folder / PAGE, title
-        self._axis = "MSE" if is_recorded else "MSD (dB)"
+        self._axis = headline.title
         self._out = quote(os.fsencode(os.path.relpath(out, folder)))
         self._is_new = True
         self.seconds = 0.0

@@ -43,11 +43,12 @@ class Load(NamedTuple):
 
 def twins_of(setup: Setup) -> list[Twin]:
     """The centralised bound has none."""
-    groups = impact.twins(len(setup.settings.fault)) if setup.settings.report.fault_impact else []
+    is_wanted = setup.settings.report.fault_impact and setup.data.headline.is_error
+    groups = impact.twins(len(setup.settings.fault)) if is_wanted else []
     return [
         Twin(f"twin-{number}-{min(faults)}", job.without(faults), faults)
         for number, job in enumerate(setup.job.split())
-        if not job.experiment.is_centralized
+        if not job.is_centralized
         for faults in groups
     ]
 

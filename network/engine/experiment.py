@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 
 from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.measure import MSD, Measure
 from graphlms.agents.plugins import Plugins
 from graphlms.network.faults.base import Fault
 from graphlms.network.links.settings import LinkSettings
-from graphlms.network.links.timed.timing import Timing
+from graphlms.network.links.timing import Timing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,10 +15,14 @@ class Experiment:
     seed: int
     iterations: int
     runs: int
+    first_run: int = 0
     order: int
     algorithms: tuple[Algorithm, ...]
     score_from: int
     """The summary's errors are means from this iteration on."""
+    marks: tuple[int, ...] = ()
+    """The iterations after which the measures beside the headline are taken."""
+    headline: Measure = MSD
     error_limit: float
     """A squared error above this is divergence."""
     faults: tuple[Fault, ...] = ()
@@ -36,6 +41,5 @@ class Experiment:
     """By algorithm, if the scenario has clocks. Each then runs in an experiment of its own."""
 
     @property
-    def is_centralized(self) -> bool:
-        """Centralised algorithms run in an experiment of their own, on one host."""
-        return self.algorithms[0].is_centralized
+    def run_numbers(self) -> range:
+        return range(self.first_run, self.first_run + self.runs)

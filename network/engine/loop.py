@@ -9,7 +9,6 @@ from graphlms.network.engine.blame import blame_plugin
 from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.records import Finals, Records
 from graphlms.network.engine.stepper import Stepper
-from graphlms.network.engine.timed_stepper import TimedStepper
 from graphlms.network.errors import PeerError
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.batch import Batch
@@ -30,20 +29,25 @@ class RoundLoop:
     """All the nodes of one host."""
 
     def __init__(
-        self, experiment: Experiment, topology: Topology, problem: Problem, host: int = 0
+        self,
+        experiment: Experiment,
+        topology: Topology,
+        problem: Problem,
+        host: int = 0,
+        groups: list[Array] | None = None,
     ) -> None:
+        """`groups` are the rows of each batch. By default they are chosen for speed."""
         self.experiment = experiment
         # After one large block is freed, glibc keeps memory instead of faulting it in every round.
         np.empty(2**21)
-        groups, kind = (
-            _groups(experiment, topology),
-            TimedStepper if experiment.timings else Stepper,
-        )
-        batches = [Batch(topology.part(rows), experiment.seed, experiment.runs) for rows in groups]
+        batches = [
+            Batch(topology.part(rows), experiment.seed, experiment.run_numbers)
+            for rows in groups or _groups(experiment, topology)
+        ]
         self.steppers: list[Stepper] = []
         for batch in batches:
             try:
-                self.steppers.append(kind(batch, experiment, problem))
+                self.steppers.append(Stepper(batch, experiment, problem))
             except (Exception, SystemExit) as error:
                 raise blame_plugin(error, experiment.plugins, batch.ids, None) from error
         self.boards = [Board(topology, batches, host, s) for s in self.steppers[0].strips()]

@@ -35,7 +35,7 @@ class NodeMoments(TableById):
 @dataclass(frozen=True)
 class LinkMoments(TableById):
     iteration: Array
-    trusted: Array
+    in_use: Array
     """× algorithms: the share of the runs."""
     received: Array
     """× algorithms: payload bytes in a run, since the moment before."""
@@ -59,7 +59,7 @@ class Moments(Stateful):
         batch = self._batch = world.batch
         super().__init__(batch.memory)
         self._experiment = experiment
-        self._is_on = experiment.moments and not (experiment.muted or experiment.is_centralized)
+        self._is_on = experiment.moments and not experiment.muted
         self._world, self._faults = world, world.faults
         self._programs, self._ledgers = programs, ledgers
         self._ports = [_estimates_port(program) for program in programs]
@@ -114,23 +114,23 @@ class Moments(Stateful):
 
     def _links(self, iteration: int, received: Array) -> LinkMoments:
         batch, first_run = self._batch, slice(None, None, self._batch.runs)
-        trusted = np.array([program.mixer.trusted() for program in self._programs])
+        in_use = np.array([program.neighbors_in_use() for program in self._programs])
         heard = np.full(received.shape, np.nan, np.float32)
         for row, port in zip(heard, self._ports, strict=True):
             if port:
                 sums = port.received.sum(axis=1)[:, first_run]
                 np.divide(sums, len(port.value), out=row, where=port.heard[:, first_run])
         if batch.runs > 1:
-            trusted, received = batch.over_runs(trusted) / batch.runs, received / batch.runs
+            in_use, received = batch.over_runs(in_use) / batch.runs, received / batch.runs
         by_link = (
             column.reshape(len(column), -1).take(self._slots, 1).astype(np.float32, copy=False).T
-            for column in (trusted, received, heard)
+            for column in (in_use, received, heard)
         )
         return LinkMoments(self._link_ids, np.full(len(self._slots), iteration, np.int32), *by_link)
 
 
 def _estimates_port(program: Program) -> Port | None:
-    """The one that trust judges, or else the first on which all neighbours are sent the same."""
+    """The one that it judges its neighbours by, or else the first on which all neighbours are sent the same."""
     ports = [program.judged] if program.judged else program.ports
     shared = (port for port in ports if port.streams and len(port.shape) == 2)
     return next(shared, None)

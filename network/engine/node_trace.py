@@ -73,12 +73,10 @@ class Insides:
         at_nodes: dict[str, Array] = {}
         on_links: dict[str, Array] = {}
         for number, execution in enumerate(self._executions):
-            level, trusted = found[f"{number}/level"], found[f"{number}/trusted"]
+            level, in_use = found[f"{number}/level"], found[f"{number}/in_use"]
             at_nodes |= {f"{number}/input": read[:, 0], f"{number}/output": read[:, 1]}
             at_nodes |= _by_entry(f"{number}/estimate", found[f"{number}/estimate"])
-            # A rule that is told whom to trust keeps no level.
-            on_links[f"{number}/trust"] = np.where(trusted & (level == 0), 1, level)
-            on_links[f"{number}/trusted"] = trusted
+            on_links |= {f"{number}/level": level, f"{number}/in_use": in_use}
             for name in _ports(execution):
                 key = f"{number}/{name}"
                 if f"{key} value" in found:
@@ -94,8 +92,8 @@ class Insides:
 def _sources(execution: Execution) -> Iterator[Source]:
     program = execution.program
     yield "estimate", program.result
-    yield "level", program.mixer.trust_levels
-    yield "trusted", program.mixer.trusted
+    yield "level", program.neighbor_levels
+    yield "in_use", program.neighbors_in_use
     for name, port in _ports(execution).items():
         for part in ("received", "heard", "value")[: 3 if len(port.shape) == 2 else 2]:
             yield f"{name} {part}", partial(getattr, port, part)

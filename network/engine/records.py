@@ -1,7 +1,7 @@
 """What hosts measure, and how their reports add up. Sums are over the nodes and the runs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from graphlms.network.engine.times import (
     NodeTimes,
     Times,
 )
+from graphlms.network.errors import RunError
 from graphlms.network.links.columns import Column
 from graphlms.network.links.trace import NO_TRACE, Trace
 from graphlms.network.problems.offsets import Offsets
@@ -52,14 +53,14 @@ class PerSpan(Sums):
     """× runs."""
     links: Array
     """× LINK_CLASSES."""
-    trusted: Array
+    in_use: Array
     """× algorithms × LINK_CLASSES."""
     fired: Array
     """× algorithms × faults, over the whole span."""
 
     def of_algorithm(self, at: int) -> Self:
-        error, trusted, fired = self.run_error[:, at], self.trusted[:, at], self.fired[:, at]
-        return replace(self, run_error=error, trusted=trusted, fired=fired)
+        error, in_use, fired = self.run_error[:, at], self.in_use[:, at], self.fired[:, at]
+        return replace(self, run_error=error, in_use=in_use, fired=fired)
 
 
 @dataclass(frozen=True)
@@ -76,10 +77,38 @@ class Predictions(TableById):
         return cls(tables[0].id, np.concatenate([table.values for table in tables], axis=1))
 
 
-class Divergence(NamedTuple):
-    iteration: int
-    algorithm: int
-    node: int
+@dataclass(frozen=True)
+class Measurements(Table):
+    """What programs and problems declare: a row for each mark, algorithm and name."""
+
+    iteration: Array
+    algorithm: Array
+    name: Array
+    total: Array
+    count: Array
+
+    @classmethod
+    def of_all_nodes(cls, tables: Sequence[Self]) -> Self:
+        if any(not np.array_equal(table.name, tables[0].name) for table in tables):
+            raise RunError("`measures` must give the same names at every node")
+        total, count = np.sum([(table.total, table.count) for table in tables], axis=0)
+        return replace(tables[0], total=total, count=count)
+
+
+@dataclass(frozen=True)
+class Divergences(Table):
+    """Where an error has passed the limit. A run may have several rows, and its first counts."""
+
+    iteration: Array
+    algorithm: Array
+    run: Array
+    node: Array
+
+
+NO_MEASUREMENTS, NO_DIVERGENCES = (
+    Measurements(*np.empty((5, 0))),
+    Divergences(*np.empty((4, 0), int)),
+)
 
 
 @dataclass
@@ -93,7 +122,8 @@ class Records:
     predictions: Predictions
     offsets: Offsets
     trace: Trace = NO_TRACE
-    divergences: list[Divergence] = field(default_factory=list)
+    divergences: Divergences = NO_DIVERGENCES
+    measurements: Measurements = NO_MEASUREMENTS
     wire_bytes: int = 0
     times: Times = NO_TIMES
     node_moments: NodeMoments = NO_MOMENTS[0]
@@ -120,17 +150,17 @@ class Records:
         def merged(name: str, kind: type[Table]) -> Any:
             tables = [getattr(part, name) for part in parts]
             filled = [table for table in tables if len(table)] or tables[:1]
-            return merge(kind)(filled) if len(filled) > 1 else filled[0]
+            with np.errstate(all="ignore"):  # an algorithm may have diverged
+                return merge(kind)(filled) if len(filled) > 1 else filled[0]
 
         return Records(
             **{name: merged(name, kind) for name, kind in _TABLES.items()},
             span_ends=span_ends,
-            divergences=[found for part in parts for found in part.divergences],
             wire_bytes=sum(part.wire_bytes for part in parts),
         )
 
     def as_arrays(self) -> dict[str, Array]:
-        """For a checkpoint, which holds no divergence."""
+        """For a checkpoint."""
         arrays = {"span_ends": self.span_ends, "wire_bytes": np.array(self.wire_bytes)}
         for name in _TABLES:
             arrays |= {f"{name}/{key}": a for key, a in getattr(self, name).columns().items()}
@@ -176,13 +206,13 @@ class FinalNodes(TableById):
 class FinalLinks(TableById):
     level: Array
     """× algorithms × runs."""
-    trusted: Array
+    in_use: Array
     traffic: Array
     """× algorithms × the columns in use."""
 
     def of_algorithm(self, at: int) -> Self:
-        level, trusted, traffic = self.level[:, at], self.trusted[:, at], self.traffic[:, at]
-        return replace(self, level=level, trusted=trusted, traffic=traffic)
+        level, in_use, traffic = self.level[:, at], self.in_use[:, at], self.traffic[:, at]
+        return replace(self, level=level, in_use=in_use, traffic=traffic)
 
 
 class Finals(NamedTuple):

@@ -7,7 +7,7 @@ from graphlms.agents.program import Program
 from graphlms.network.engine import records
 from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.moments import Moments
-from graphlms.network.engine.records import Divergence, Finals, Records
+from graphlms.network.engine.records import Divergences, Finals, Measurements, Records
 from graphlms.network.links.fates import ALWAYS
 from graphlms.network.links.ledger import Ledger
 from graphlms.network.links.trace import Trace, traced
@@ -29,9 +29,20 @@ class Scores(Stateful):
         self.steady_error = self.state(len(programs))
         self.steady_baseline = self.state()
         self.steady_count = self.state()
+        self.has_diverged = self.state(len(programs), dtype=bool)
+        self.marks = frozenset(experiment.marks)
+        self._measured: list[tuple[int, int, str, Array]] = []
         self._moments = Moments(experiment, world, programs, ledgers)
         self._has_traced_links = self.batch.links_in.traced.any()
         self._liars = self.faults.lying_senders()
+
+    def measure(self, iteration: int) -> None:
+        """At a mark."""
+        for algorithm, program in enumerate(self.programs):
+            of_world, own = self.world.measures(program), program.measures()
+            if twice := of_world.keys() & own.keys():
+                raise TypeError(f"the problem and the program both have a measure {min(twice)!r}")
+            self._measured += [(iteration, algorithm, *entry) for entry in (of_world | own).items()]
 
     def settle(self, span: range, alive: Array | None = None) -> Records:
         batch, honest = self.batch, self.faults.scored(span)
@@ -56,12 +67,12 @@ class Scores(Stateful):
             alone=alone.sum(axis=2).T if alone.size else np.zeros((len(span), len(squares))),
             traffic=np.stack([ledger.settle(span) for ledger in self.ledgers], axis=1),
         )
-        links, trusted = self._trust(span[-1], honest[-1])
+        links, in_use = self._links_in_use(span[-1], honest[-1])
         spans = records.PerSpan(
             run_error=squares[None, :, -1].reshape(1, -1, batch.size, batch.runs).sum(axis=2),
             run_scored=scored[-1].reshape(1, batch.size, batch.runs).sum(axis=1, dtype=float),
             links=links[None],
-            trusted=trusted[None],
+            in_use=in_use[None],
             fired=np.array([[self._times_fired(ledger) for ledger in self.ledgers]]),
         )
         if batch.copies > 1:
@@ -72,27 +83,43 @@ class Scores(Stateful):
         settled = Records(
             iterations, spans, ends, predicted, offsets, self._trace(span), divergences
         )
+        settled.measurements = self._measurements(span, honest)
         settled.node_moments, settled.link_moments = self._moments.settle(span)
         return settled
 
-    def _divergences(self, span: range, squares: Array) -> list[Divergence]:
-        """The first error of the span that is past the limit, if any is."""
-        limit = self.experiment.error_limit
-        if squares.max() < limit:
-            return []
-        step, algorithm, lane = np.argwhere(~(squares.swapaxes(0, 1) < limit))[0].tolist()
-        return [
-            Divergence(span.start + step, algorithm, int(self.batch.ids[lane // self.batch.runs]))
-        ]
+    def _measurements(self, span: range, scored: Array) -> Measurements:
+        if not self._measured:
+            return records.NO_MEASUREMENTS
+        iterations, algorithms, names, values = map(np.array, zip(*self._measured, strict=True))
+        self._measured, counted = [], scored[iterations - span.start]
+        total, count = values.sum(axis=1, where=counted), counted.sum(axis=1)
+        return Measurements(
+            iterations, algorithms, names, total / self.batch.copies, count / self.batch.copies
+        )
 
-    def _trust(self, iteration: int, scored: Array) -> tuple[Array, Array]:
-        """The links of each class, and how many of them each algorithm trusts."""
+    def _divergences(self, span: range, squares: Array) -> Divergences:
+        """Errors past the limit become NaN, which no later sum can overflow on."""
+        limit, batch = self.experiment.error_limit, self.batch
+        if squares.max() < limit:
+            return records.NO_DIVERGENCES
+        is_past = ~(squares < limit)
+        squares[is_past] = np.nan
+        algorithm, lane = np.nonzero(is_past.any(axis=1) & ~self.has_diverged)
+        self.has_diverged[algorithm, lane] = True
+        node, run = np.divmod(lane, batch.runs)
+        iteration = span.start + is_past[algorithm, :, lane].argmax(axis=1)
+        found = Divergences(iteration, algorithm, run + batch.run_numbers.start, batch.ids[node])
+        order = iteration.argsort(kind="stable")
+        return found[order[np.unique((algorithm * batch.runs + run)[order], return_index=True)[1]]]
+
+    def _links_in_use(self, iteration: int, scored: Array) -> tuple[Array, Array]:
+        """The links of each class, and how many of them each algorithm uses."""
         alike, liars = self.world.alike, self._liars
         live = self.world.node.hears & scored & ~self.faults.crashed_senders(iteration)
         honest = live & ~liars
         classes = (honest & alike, honest & ~alike, live & liars)
-        trusted = [program.mixer.trusted() for program in self.programs]
-        counts = [[np.count_nonzero(mask & links) for links in classes] for mask in trusted]
+        in_use = [program.neighbors_in_use() for program in self.programs]
+        counts = [[np.count_nonzero(mask & links) for links in classes] for mask in in_use]
         return np.array([*map(np.count_nonzero, classes)], float), np.array(counts, float)
 
     def _times_fired(self, ledger: Ledger) -> Array:
@@ -127,8 +154,8 @@ class Scores(Stateful):
         )
         links = records.FinalLinks(
             id=batch.link_ids(),
-            level=by_link([program.mixer.trust_levels() for program in programs]),
-            trusted=by_link([program.mixer.trusted() for program in programs]),
+            level=by_link([program.neighbor_levels() for program in programs]),
+            in_use=by_link([program.neighbors_in_use() for program in programs]),
             traffic=by_link([ledger.by_link for ledger in self.ledgers])[..., 0],
         )
         return Finals(nodes, links, self.ledgers[0].columns)

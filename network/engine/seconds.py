@@ -14,7 +14,8 @@ from graphlms.network.problems.base import Problem
 
 
 def in_iterations(experiment: Experiment, topology: Topology, problem: Problem) -> Experiment:
-    """A moment is the first iteration that begins at or after it, by the run's `seconds`."""
+    """A moment is the first iteration that begins at or after it in run 0. Then it is
+    the same whichever runs are made."""
     moments = sorted(
         {at for f in experiment.faults for at in (f.start_s, f.stop_s) if at is not None}
     )
@@ -32,11 +33,12 @@ def _found_by_running(
     """How long rounds take depends on the faults before them, so only a run can tell. It goes on
     until the last moment, and steps back a span whenever it has passed one."""
     found = {at: 0 for at in moments if at <= 0}
+    experiment = replace(experiment, first_run=0, runs=1)
     loop = RoundLoop(_with(experiment, found), topology, problem)
     for span in spans(0, experiment.iterations):
         while pending := [at for at in moments if at not in found]:
             saved = loop.save()
-            ends = loop.advance(span.start, span.stop, lambda exchange: None).times.end.mean(axis=1)
+            ends = loop.advance(span.start, span.stop, lambda exchange: None).times.end[:, 0]
             if not len(passed := np.flatnonzero(ends >= pending[0] * (1 - 1e-12))):
                 break
             found[pending[0]] = span.start + int(passed[0]) + 1

@@ -1,7 +1,5 @@
 """One batch of nodes with all that surrounds them, taken through the parts of an iteration."""
 
-from collections.abc import Callable
-
 from graphlms.agents.catalog import build_program
 from graphlms.agents.execution import Execution
 from graphlms.agents.guard import StateAudit, is_users
@@ -11,6 +9,7 @@ from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.node_trace import Insides
 from graphlms.network.engine.records import Finals, Records
 from graphlms.network.engine.scores import Scores
+from graphlms.network.engine.timeline import Timeline
 from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.faults.scope import Circumstances
 from graphlms.network.lanes.batch import Batch
@@ -19,21 +18,29 @@ from graphlms.network.links.columns import ALWAYS_KEPT, Column
 from graphlms.network.links.ledger import Ledger
 from graphlms.network.links.message_buffer import Board, Strip
 from graphlms.network.links.routes import Routes
+from graphlms.network.links.timed.clocks import FreeClock, WaitingClock
 from graphlms.network.problems.base import Problem, Setting, World
 
 
 class Stepper:
-    """An iteration is `begin`, and then `go_on` after each exchange."""
+    """An iteration is `begin`, and then `go_on` after each exchange.
 
-    _count_at: Callable[[int], int] = int
+    A node that does not step computes along with the rest, and that is undone. A batch in which no
+    clock ticks only listens.
+    """
 
     def __init__(self, batch: Batch, experiment: Experiment, problem: Problem) -> None:
         self.batch, algorithms, plugins = batch, experiment.algorithms, experiment.plugins
-        circumstances = Circumstances(experiment.iterations, plugins.files, self._are_links_sure())
+        timing = experiment.timings[0] if experiment.timings else None
+        clock = (FreeClock if timing.is_free else WaitingClock)(batch, timing) if timing else None
+        self._count_at = clock.count if clock else int
+        may_miss = timing and (timing.may_be_late or timing.has_batteries or batch.timetable)
+        circumstances = Circumstances(experiment.iterations, plugins.files, not may_miss)
         self.faults = FaultPlan(batch, experiment.faults, experiment.muted, circumstances)
         self.node = batch.node(Memory(batch.lanes), lambda: self.world.alike)
+        marks = frozenset(experiment.marks)
         self.world: World = problem.world(
-            Setting(batch, self.node, self.faults, algorithms, plugins, self._count_at)
+            Setting(batch, self.node, self.faults, algorithms, plugins, marks, self._count_at)
         )
         self.programs = [build_program(self.node, a, plugins, self.world.start) for a in algorithms]
         self.executions = [
@@ -41,7 +48,7 @@ class Stepper:
             for index, program in enumerate(self.programs)
         ]
 
-        self.routes = self._new_routes(experiment)
+        self.routes = Routes(self.faults, experiment.links, clock, bool(experiment.trace))
         messages = [
             self.routes.add(execution.ports, settings.screen_factor)
             for execution, settings in zip(self.executions, algorithms, strict=True)
@@ -55,9 +62,13 @@ class Stepper:
 
         in_use = ALWAYS_KEPT.union(*(m.fates.columns() for sent in messages for m in sent))
         in_use |= {Column.REJECTED for settings in algorithms if settings.screening}
-        in_use |= self._other_columns(experiment)
+        in_use |= {Column.IDLE_ENERGY} if clock and experiment.links.idle_power else set()
         columns = [column for column in Column if column in in_use]
         self.ledgers = [Ledger(batch, experiment.links, sent, columns) for sent in messages]
+        self._time = (
+            Timeline(experiment, clock, self.faults, self.node, messages[0]) if clock else None
+        )
+        self._roll_call = self._time.roll_call if self._time else None
         self.scores = Scores(experiment, self.world, self.programs, self.ledgers)
         self._insides = Insides(experiment, self.world, self.executions)
         self._downtime = Downtime(self.faults, self.node.memory)
@@ -69,82 +80,109 @@ class Stepper:
             if is_users(owner)
         ]
 
-    def _are_links_sure(self) -> bool:
-        return True
-
-    def _new_routes(self, experiment: Experiment) -> Routes:
-        return Routes(self.faults, experiment.links)
-
-    def _other_columns(self, experiment: Experiment) -> set[Column]:
-        return set()
-
     def strips(self) -> list[list[Strip]]:
         """What it writes on the board of each exchange."""
-        return [[s for pipeline in group for s in pipeline.strips] for group in self._pipelines]
+        strips = [[s for pipeline in group for s in pipeline.strips] for group in self._pipelines]
+        for exchange, of_exchange in enumerate(strips):
+            of_exchange += self._time.strips(exchange) if self._time else []
+        return [[self._roll_call.strip], *strips] if self._roll_call else strips
 
     def attach(self, boards: list[Board]) -> None:
-        for board, pipelines in zip(boards, self._pipelines, strict=True):
+        if self._roll_call:
+            self._roll_call.attach(next(boards[0].pigeonholes(self.batch)))
+        for exchange, board in enumerate(boards[bool(self._roll_call) :]):
             pigeonholes = board.pigeonholes(self.batch)
-            for pipeline in pipelines:
+            for pipeline in self._pipelines[exchange]:
                 pipeline.attach(pigeonholes)
+            if self._time:
+                self._time.attach(exchange, pigeonholes)
 
     def plan(self, span: range) -> None:
         """Draw all of the span that does not depend on the nodes."""
+        if self._time:
+            self._time.clock.plan(span)
         self.faults.plan(span)
         self.world.plan(span)
         self.routes.plan(span)
+        if self._time:
+            self._time.plan(span)
 
     def begin(self, iteration: int) -> None:
-        """Sense, compute, and send in the first exchange."""
-        if self.faults.downing:
-            self._downtime.restart(iteration)
-            self._downtime.freeze(self.faults.down_at(iteration))
-        self._start_programs(iteration, iteration)
-        for pipeline in self._pipelines[0]:
-            pipeline.send(iteration, iteration)
+        if self._time:
+            self._time.begin(iteration)
+        if not self._roll_call:
+            self._step(iteration)
 
     def go_on(self, iteration: int, exchange: int) -> None:
         """Receive and compute; then send in the next exchange, or end the iteration."""
+        if self._roll_call:
+            if not exchange:
+                self._roll_call.hear(iteration)
+                return self._step(iteration)
+            exchange -= 1
+        time, count, ticks = self._time, self._count, self._ticks
+        if time:
+            time.wait(iteration, count, exchange)
         for pipeline in self._pipelines[exchange]:
-            pipeline.receive(iteration, iteration)
-        self._resume_programs(exchange)
+            if ticks or not pipeline.needs_step:
+                pipeline.receive(iteration, count)
+        if ticks:
+            if not exchange:
+                self.world.after_first_exchange()
+            for execution in self.executions:
+                execution.resume()
         if exchange + 1 < len(self._pipelines):
-            for pipeline in self._pipelines[exchange + 1]:
-                pipeline.send(iteration, iteration)
-            return
-        if self.faults.downing:
+            return self._send(iteration, exchange + 1)
+        if ticks and (time or self.faults.downing):
             self._downtime.thaw()
-        self._measure(iteration)
-
-    def _start_programs(self, iteration: int, count: int) -> None:
-        """To a node, the iteration is the number of its own earlier steps."""
-        for port in self._ports:
-            port.open(count)
-        rounds = self.world.begin(iteration, self.programs)
-        for execution, now in zip(self.executions, rounds, strict=False):
-            now.iteration = count
-            execution.start(now)
-
-    def _resume_programs(self, exchange: int) -> None:
-        if not exchange:
-            self.world.after_first_exchange()
-        for execution in self.executions:
-            execution.resume()
-
-    def _measure(self, iteration: int) -> None:
+        if time:
+            time.end(iteration)
         self.world.end(iteration, self.programs)
+        if iteration in self.scores.marks:
+            self.scores.measure(iteration)
         if iteration in self._insides.wanted:
             self._insides.note(iteration)
+        return None
 
-    def settle(self, span: range, alive: Array | None = None) -> Records:
+    def _step(self, iteration: int) -> None:
+        """Sense, compute, and send in the first exchange. To a node, the iteration is the number of
+        its own earlier steps."""
+        time = self._time
+        count = self._count = self._count_at(iteration) if time else iteration
+        self._ticks = time.tick(iteration) if time else True
+        if time or self.faults.downing:
+            self._downtime.restart(iteration)
+            if self._ticks:
+                self._downtime.freeze(self.faults.resting_at(iteration))
+        for port in self._ports:
+            port.open(count)
+        if self._ticks:
+            rounds = self.world.begin(iteration, self.programs)
+            for execution, now in zip(self.executions, rounds, strict=False):
+                now.iteration = count
+                execution.start(now)
+        self._send(iteration, 0)
+
+    def _send(self, iteration: int, exchange: int) -> None:
+        for pipeline in self._pipelines[exchange] if self._ticks else ():
+            pipeline.send(iteration, self._count)
+        if self._time:
+            self._time.send(iteration, self._count, exchange)
+
+    def settle(self, span: range) -> Records:
         for audit in self._audits:
             audit.check()
-        records = self.scores.settle(span, alive)
+        if time := self._time:
+            time.settle(span)
+        records = self.scores.settle(span, time.keeper.was_alive if time else None)
         records.traced_nodes, records.traced_links = self._insides.settle(span)
+        if time:
+            time.keeper.settle(records, self.ledgers[0])
         return records
 
     def finals(self) -> Finals:
-        return self.scores.finals()
+        finals = self.scores.finals()
+        return finals._replace(**self._time.keeper.finals()) if self._time else finals
 
     def state(self) -> dict[str, Array]:
         return {

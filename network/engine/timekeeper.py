@@ -1,5 +1,7 @@
 """Where a batch's time and charge go, measured from outside."""
 
+from typing import Any
+
 import numpy as np
 
 from graphlms.agents.memory import Array, Stateful
@@ -67,7 +69,7 @@ class Timekeeper(Stateful):
             ends = np.arange(span.start + 1, span.stop + 1)[:, None] * self._clock.timing.slot
         records.times = Times(ends, self._living / batch.copies, self._backlog / batch.copies)
 
-    def finals(self) -> tuple[NodeTimes, LinkTimes]:
+    def finals(self) -> dict[str, Any]:
         batch, clock, radio = self.batch, self._clock, self._radio
         sending, waiting = radio.on_air, np.zeros(batch.lanes)
         waited_for = np.zeros((batch.width, batch.size))
@@ -77,4 +79,7 @@ class Timekeeper(Stateful):
         columns = [self.steps, computing, sending, waiting]
         columns += [(radio.most_held - 1).clip(0), self._batteries.drained, self._batteries.died_at]
         links = LinkTimes(batch.link_ids(), batch.by_link(waited_for)[:, 0])
-        return NodeTimes(batch.ids, *map(batch.by_node, columns)), links
+        return {
+            "node_times": NodeTimes(batch.ids, *map(batch.by_node, columns)),
+            "link_times": links,
+        }

@@ -94,7 +94,7 @@ class Scope:
     def normals(self, name: str, shape: tuple[int, ...]) -> draws.Draws:
         if (name, shape) not in self._normals:
             purpose = f"{self.purpose} {name} normal"
-            seed, runs = self.batch.seed, self.batch.runs
+            seed, runs = self.batch.seed, self.batch.run_numbers
             self._normals[name, shape] = draws.Draws(
                 seed, purpose, self._keys, runs, draws.normal, shape
             )

@@ -23,8 +23,9 @@ class Batch:
     at the end of those sums, which is why a node's bits do not depend on its batch.
     """
 
-    def __init__(self, topology: Topology, seed: int, runs: int) -> None:
-        self.seed, self.runs = seed, runs
+    def __init__(self, topology: Topology, seed: int, run_numbers: range) -> None:
+        self.seed, self.run_numbers = seed, run_numbers
+        self.runs = runs = len(run_numbers)
         # NumPy sums a lone lane pairwise, which rounds differently. A second copy prevents that.
         self.copies = 2 if len(topology.nodes.id) * runs == 1 else 1
         if self.copies == 2:
@@ -100,14 +101,17 @@ class Batch:
 
     def draws(self, purpose: str, keys: Array, law: Distribution, **options: Any) -> PacedDraws:
         """What the nodes sense."""
-        return PacedDraws(Draws(self.seed, purpose, keys, self.runs, law, **options), self.counts)
+        return PacedDraws(
+            Draws(self.seed, purpose, keys, self.run_numbers, law, **options), self.counts
+        )
 
     def dice(self, purpose: str, keys: Array) -> Dice:
-        return Dice(self.seed, purpose, keys, self.runs)
+        return Dice(self.seed, purpose, keys, self.run_numbers)
 
     def node(self, memory: Memory, ask_oracle: Any = None) -> Node:
         """What the nodes themselves are told."""
         dice = cache(lambda purpose: self.dice(f"node {purpose}", self.ids))
+        shared = cache(lambda purpose: self.dice(f"shared {purpose}", 0 * self.ids))
         return Node(
             order=self.nodes.power.shape[1],
             degree=self.width,
@@ -120,6 +124,7 @@ class Batch:
             neighbor_degrees=self.in_lanes(self.neighbors.degree[self.rows_of(self.neighbor_ids)]),
             memory=memory,
             uniform=lambda purpose, iteration: dice(purpose).uniform_at(iteration),
+            shared_uniform=lambda purpose, iteration: shared(purpose).uniform_at(iteration),
             ask_oracle=ask_oracle,
             links_vary=bool(self.timetable and self.timetable.may_vanish),
         )

@@ -55,9 +55,9 @@ class Dice:
     keys are drawn at once, which matters where there are a million links. A number makes two draws.
     """
 
-    def __init__(self, seed: int, purpose: str, keys: Array, runs: int) -> None:
-        self._runs, self._pairs = runs, (runs + 1) // 2
-        self.shape = (*keys.shape[:-1], keys.shape[-1] * runs)
+    def __init__(self, seed: int, purpose: str, keys: Array, runs: range) -> None:
+        self._runs, self._pairs = len(runs), (len(runs) + 1) // 2
+        self.shape = (*keys.shape[:-1], keys.shape[-1] * len(runs))
         starts = scramble((keys.astype(np.uint64) + _words(seed, purpose)[0]) * GOLDEN)
         self._states = np.add.outer(starts, np.arange(self._pairs, dtype=np.uint64) * GOLDEN)
         self._last: tuple[int, Array] = (-1, np.empty(0))
@@ -109,13 +109,13 @@ class Draws:
         seed: int,
         purpose: str,
         keys: Array,
-        runs: int,
+        runs: range,
         distribution: Distribution,
         shape: tuple[int, ...] = (),
         scale: Array | None = None,
     ) -> None:
         self._dice, self._distribution = Dice(seed, purpose, keys, runs), distribution
-        self._shape, self._scale = shape, None if scale is None else np.repeat(scale, runs)
+        self._shape, self._scale = shape, None if scale is None else np.repeat(scale, len(runs))
         self._size = prod(shape)
         # Few lanes are drawn far ahead, since each call has a price of its own.
         self._ahead = _DRAWN_AHEAD // max(1, self._size * prod(self._dice.shape))

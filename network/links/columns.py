@@ -16,6 +16,7 @@ class Column(StrEnum):
     DUPLICATED = auto()
     REJECTED = auto()
     OVERFLOWED = auto()  # found the queue full, and so was never sent
+    MISSED = auto()  # with resends: none of its tries got through
     LISTENED = auto()  # only on the way to the receiver's energy
     # What radios put on the air. The four kinds of bytes add up to the payload.
     TRANSMISSIONS = auto()

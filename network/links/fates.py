@@ -67,6 +67,7 @@ class Fates:
             (Column.UNHEARD,): self.nodes_may_be_down,
             (Column.UNFINISHED, Column.LATE): self._delaying,
             (Column.RESENDS, Column.ACKS, Column.RESENT_BYTES): self._retries,
+            (Column.MISSED,): self._retries and self.may_lose,
             (Column.DUPLICATED,): self._repeating,
         }
         return {column for columns, cause in causes.items() if cause for column in columns}
@@ -95,6 +96,10 @@ class Fates:
     def counts_of_senders(self, iteration: int) -> Array:
         """Their own counts, by link and lane or one for all."""
         return np.array([[iteration]])
+
+    def held_for(self, iteration: int) -> Array:
+        """The rounds by which faults delay the messages of that iteration."""
+        return self.delay[iteration - self.span.start if len(self.delay) > 1 else 0]
 
     def on_time(self) -> Array:
         return self.arrives & (self.delay == 0) if self._delaying else self.arrives
@@ -169,6 +174,8 @@ class Fates:
         if self._retries:
             counts[Column.RESENDS] = counts[Column.SENT] - 1
             counts[Column.ACKS] = counts[Column.DELIVERED]
+            if self.may_lose:
+                counts[Column.MISSED] = (counts[Column.DELIVERED] == 0).view(np.uint8)
         return counts
 
     def _lost(self, occasion: str, *, is_ack: bool) -> Array:

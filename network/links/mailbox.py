@@ -5,109 +5,126 @@ from typing import Any
 import numpy as np
 
 from graphlms.agents.memory import Array, Stateful
+from graphlms.agents.messages.port import Port
 from graphlms.agents.messages.stream import Stream
-from graphlms.network.links.delay import decoded_in_order
-from graphlms.network.links.timed.arrivals import Arrivals
+from graphlms.network.links.fates import Fates
+from graphlms.network.links.timing import Timing
 
 
 class Mailbox(Stateful):
     """A ring for each link, in which a message lies at its number modulo the depth.
 
-    Where all senders are in step, that number is their count. Elsewhere each link numbers its own.
+    Where senders and receivers are in step, that number is the sender's count, so a place in the
+    ring says how old its messages are. Elsewhere each link numbers its own. Of the messages that
+    are ready, the node uses the newest. A decoder with a memory reads them all, the oldest first.
     """
 
-    def __init__(self, stream: Stream, arrivals: Arrivals, buffer: int) -> None:
-        batch, timing = arrivals.batch, arrivals.timing
+    def __init__(self, stream: Stream, fates: Fates, port: Port, timing: Timing | None) -> None:
+        batch, buffer = fates.batch, port.buffer
         super().__init__(batch.memory)
-        self._stream, self._arrivals, self._buffer = stream, arrivals, buffer
-        self._depth, ring = timing.depth, (timing.depth, batch.width)
-        self._is_in_step = timing.is_common and not (timing.is_free and timing.may_back_up)
-        self.codes = self.state(stream.rows, self._depth + 1, batch.width)
+        self._stream, self._buffer, self._is_timed = stream, buffer, timing is not None
+        self._uses_late = port.use_late or buffer > 0 or self._is_timed
+        self._depth = depth = timing.depth if timing else (buffer or fates.longest_delay) + 1
+        self._is_in_step = not (timing and timing.is_free) or (
+            # A message in a full queue, or for a node that is down, may outlast the ring.
+            timing.is_common
+            and not (timing.may_back_up or (fates.nodes_may_be_down and not buffer))
+        )
+        self.codes = self.state(stream.rows, depth + 1, batch.width)
         """Before the ring comes a place that stays blank."""
-        self.arrives_at = self.state(*ring, fill=np.inf)
-        self.number = self.state(*ring, dtype=np.int32)
-        """Counted from 1."""
+        # Narrow integers and no branches: this is done for every message.
+        narrow = np.min_scalar_type(max(depth, fates.longest_delay) + 1)
+        self._empty = np.array(np.iinfo(narrow).max, narrow)
+        self.least_age = self.state(depth, batch.width, fill=self._empty, dtype=narrow)
+        """The steps that each message must wait."""
+        self._ages = (np.arange(2 * depth, 0, -1) % depth).astype(narrow)[:, None, None]
+        if timing:
+            self.arrives_at = self.state(depth, batch.width)
         if not self._is_in_step:
-            self.count = self.state(*ring, dtype=np.int32)
+            self.number = self.state(depth, batch.width, dtype=np.int32)
+            """Counted from 1."""
+            self.count = self.state(depth, batch.width, dtype=np.int32)
             self.numbered = self.state(batch.width, dtype=np.int32)
-        self._holds_by_count = bool(arrivals.longest_delay) and not timing.is_free
-        if self._holds_by_count:
-            self.held_for = self.state(*ring, dtype=np.int16)
-        self._oldest = buffer or (None if timing.is_free else self._depth - 1)
-        """In the receiver's steps. A node that waits may run ahead of a neighbour without limit."""
-        self._places = np.arange(batch.width * batch.lanes).reshape(batch.width, batch.lanes)
+        self._links = np.arange(batch.width * batch.lanes).reshape(batch.width, batch.lanes)
 
-    def plan(self) -> None:
-        self.is_empty = not (self.arrives_at < np.inf).any()
+    def is_empty(self) -> bool:
+        return bool(self.least_age.min(initial=int(self._empty)) == self._empty)
 
-    def put(self, codes: Array, heard: Array, counts: Array) -> None:
-        """`counts` are the senders'."""
-        arrivals, ring, self.is_empty = self._arrivals, self.codes[:, 1:], False
+    def put(
+        self, codes: Array, heard: Array, counts: Any, held_for: Array, times: Array | None
+    ) -> None:
+        """`counts` are the senders', and `times` those of arrival."""
         if self._is_in_step:
-            place = counts.item() % self._depth
-            np.copyto(ring[:, place], codes.swapaxes(0, 1), where=heard)
-            np.copyto(self.arrives_at[place], arrivals.times_in, where=heard)
-            np.copyto(self.number[place], counts.item() + 1, where=heard)
-            if self._holds_by_count:
-                np.copyto(self.held_for[place], arrivals.held_for, "unsafe", where=heard)
+            place = np.ravel(counts)[0] % self._depth
+            self.codes[:, 1 + place] = codes.swapaxes(0, 1)
+            least = np.maximum(held_for, self._buffer, dtype=self._empty.dtype, casting="unsafe")
+            np.maximum(least, (~heard).view(np.uint8) * self._empty, out=self.least_age[place])
+            if times is not None:
+                self.arrives_at[place] = times
             return
+        assert times is not None
         links = np.flatnonzero(heard)
         slots, lanes = np.divmod(links, heard.shape[1])
         earlier = self.numbered.take(links)
         places = (earlier & self._depth - 1) * np.intp(heard.size) + links
-        self.codes.reshape(len(ring), -1)[:, places + heard.size] = codes[slots, :, lanes].T
-        self.arrives_at.put(places, arrivals.times_in[slots, lanes])
+        self.codes.reshape(len(self.codes), -1)[:, places + heard.size] = codes[slots, :, lanes].T
+        self.least_age.put(places, self._buffer)
+        self.arrives_at.put(places, times[slots, lanes])
         self.count.put(places, np.broadcast_to(counts, heard.shape)[slots, lanes])
         self.number.put(places, earlier + 1)
         self.numbered += heard
 
     def release(
-        self, count: int, horizon: Array | float, stepping: Array | None
+        self, count: int, horizon: Array | float = 0, stepping: Array | None = None
     ) -> tuple[Array, Array]:
-        """The newest that has come on each link, blank where none has, and where one has."""
-        lanes: Any = slice(None) if stepping is None else np.flatnonzero(stepping)
-        arrives_at = self.arrives_at[..., lanes]
-        ready = gone = arrives_at <= (
-            horizon if np.isscalar(horizon) else np.asarray(horizon)[lanes]
-        )
-        if self._oldest is not None:
-            age, least = count - self._counts()[..., lanes], np.array(self._buffer)
-            if self._holds_by_count:
-                least = np.maximum(self.held_for[..., lanes], least)
-            ready = ready & (age >= least) & (age <= self._oldest)
-            gone = ready | (age >= self._oldest)
-        if self._stream.is_plain:
-            newest = self._newest(self.number[..., lanes] * ready, self._places[:, lanes])
-            values, heard = (self._in_all(part, lanes) for part in newest)
+        """What has come by `horizon` for the lanes that are `stepping`, on the receivers' step of
+        that count: the values, blank where there are none, and where there are any."""
+        depth, least = self._depth, self.least_age
+        if self._is_in_step:
+            ages = self._ages[depth - count % depth :][:depth]
+            ready = least <= ages
+        elif self._buffer:
+            ages = count - self.count
+            ready = ages == least
         else:
-            values, heard = self._decoded(self._in_all(ready, lanes))
-        self.arrives_at[..., lanes] = np.where(gone, np.inf, arrives_at)
-        if self._arrivals.timing.is_common:
-            self.plan()
+            ready = least == 0
+        if self._is_timed:
+            ready &= self.arrives_at <= horizon
+        if stepping is not None:
+            ready &= stepping
+        np.maximum(least, ready.view(np.uint8) * self._empty, out=least)
+        if self._is_in_step:
+            least[(count - (self._buffer or depth - 1)) % depth] = self._empty
+        elif self._buffer:
+            least[ages >= self._buffer] = self._empty
+        if not self._stream.is_plain:
+            return self._decoded(
+                count, count - ages.astype(int) if self._is_in_step else self.count, ready
+            )
+        if self._is_in_step:
+            newest = np.maximum.reduce(ready.view(np.uint8) * (self._ages.dtype.type(depth) - ages))
+            starts = ((count + np.arange(depth + 1)) % depth + 1) * self._links.size
+            starts[0] = 0
+            places: Any = starts.take(newest)
+        else:
+            newest = np.maximum.reduce(self.number * ready)
+            places = ((newest - 1 & depth - 1) + 1) * (newest > 0) * np.intp(self._links.size)
+        places += self._links
+        codes = self.codes.reshape(len(self.codes), -1).take(places, 1, mode="wrap")
+        return codes.swapaxes(0, 1), newest > 0
+
+    def _decoded(self, count: int, counts: Array, ready: Array) -> tuple[Array, Array]:
+        heard: Array = np.zeros(ready.shape[1:], bool)
+        values = np.zeros((len(heard), self._stream.codec.entries, heard.shape[1]))
+        messages: list[tuple[int, int]] = []
+        for at in np.flatnonzero(ready.any(axis=(1, 2))).tolist():
+            held = counts[at] if self._is_in_step else counts[at][ready[at]]
+            messages += [(number, at) for number in np.unique(held).tolist()]
+        for sent, place in sorted(messages):
+            codes = np.ascontiguousarray(self.codes[:, 1 + place].swapaxes(0, 1))
+            decoded, made_out = self._stream.decode(
+                codes, sent, ready[place] & (counts[place] == sent)
+            )
+            if self._uses_late or sent == count:
+                values, heard = np.where(made_out[:, None], decoded, values), heard | made_out
         return values, heard
-
-    def _in_all(self, some: Array, lanes: slice | Array) -> Array:
-        """With blanks in the other lanes."""
-        if isinstance(lanes, slice):
-            return some
-        whole = np.zeros((*some.shape[:-1], self._places.shape[1]), some.dtype)
-        whole[..., lanes] = some
-        return whole
-
-    def _newest(self, numbers: Array, places: Array) -> tuple[Array, Array]:
-        newest = np.maximum.reduce(numbers)
-        heard = newest > 0
-        places = ((newest - 1 & self._depth - 1) + 1) * heard * np.intp(self._places.size) + places
-        return self.codes.reshape(len(self.codes), -1).take(places, 1).swapaxes(0, 1), heard
-
-    def _decoded(self, ready: Array) -> tuple[Array, Array]:
-        counts = self._counts()
-        found = np.unique([counts[ready], np.nonzero(ready)[0]], axis=1).T.tolist()
-        messages = [
-            (count, self.codes[:, 1 + place], ready[place] & (counts[place] == count), True)
-            for count, place in found
-        ]
-        return decoded_in_order(self._stream, messages)
-
-    def _counts(self) -> Array:
-        return self.number - 1 if self._is_in_step else self.count

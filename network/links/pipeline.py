@@ -10,8 +10,8 @@ from graphlms.agents.messages.stream import Stream
 from graphlms.network.faults.base import Distorting, Forging, Garbling
 from graphlms.network.faults.plan import of
 from graphlms.network.links import stages
-from graphlms.network.links.delay import DelayLine
 from graphlms.network.links.fates import ALWAYS, NEVER, Fates
+from graphlms.network.links.mailbox import Mailbox
 from graphlms.network.links.message_buffer import Pigeonhole, Strip
 from graphlms.network.links.stages import Stage
 
@@ -25,6 +25,9 @@ class Pipeline:
     It is put together once, from only the stages that this scenario can need. `iteration` is the
     run's, by which faults go. `count` is the node's own, by which its schedules go.
     """
+
+    needs_step = True
+    """Whether it receives only when the nodes step."""
 
     def __init__(self, port: Port, stream: Stream, fates: Fates, screen: float | None) -> None:
         self.port, self.stream, self._fates = port, stream, fates
@@ -48,7 +51,7 @@ class Pipeline:
         """Whether the port hears just what was sent in every iteration, and so needs no opening."""
 
     def _comes_at_once(self) -> bool:
-        return not (self._line or self.port.remembers) and type(self.port) is Port
+        return not (self._mailbox or self.port.remembers) and type(self.port) is Port
 
     def _needs_presence(self) -> bool:
         return self.stream.may_stay_silent or self._fates.nodes_may_be_down
@@ -58,10 +61,10 @@ class Pipeline:
 
     def _prepare_transit(self) -> list[Stage]:
         """Set up what holds messages back, and return the stages that lose them."""
-        port, fates, self._line = self.port, self._fates, None
+        port, fates, self._mailbox = self.port, self._fates, None
         if port.buffer or (fates.longest_delay and (port.use_late or not self.stream.is_plain)):
-            self._line = DelayLine(self.stream, fates, port)
-        late_too = bool(fates.longest_delay) and not self._line
+            self._mailbox = Mailbox(self.stream, fates, port, None)
+        late_too = bool(fates.longest_delay) and not self._mailbox
         return [stages.Loss(fates, late_too=late_too)] if late_too or fates.may_lose else []
 
     def attach(self, pigeonholes: Iterator[Pigeonhole]) -> None:
@@ -74,8 +77,6 @@ class Pipeline:
     def plan(self, span: range) -> None:
         for stage in self._on_codes:
             stage.plan(span)
-        if self._line:
-            self._line.plan(span)
 
     def send(self, iteration: int, count: int) -> None:
         if self._sends_as_is:
@@ -91,7 +92,7 @@ class Pipeline:
                 values = np.where(fault.scope.mask_at(iteration), forged, values)
         sending: Array | np.bool = np.True_
         if not stream.is_verbatim:
-            values, sending = stream.encode(values, count, port.wanted)
+            values, sending = stream.encode(values, count, port.wanted, port.when)
         self.out[...] = values
         if self._presence:
             self._presence.announce(iteration, sending & self._fates.awake_at(iteration))
@@ -106,21 +107,19 @@ class Pipeline:
             self.port.take(self.stream, *heard)
 
     def _arrived(self, iteration: int, count: int) -> Heard | None:
-        stream, line = self.stream, self._line
+        stream, mailbox = self.stream, self._mailbox
         if count % stream.period == stream.phase:
             numbers, heard = self._read(), stream.node.hears
-            if self._is_untouched and not line:
+            if self._is_untouched and not mailbox:
                 return numbers, heard, True
             for stage in self._on_codes:
                 numbers, heard = stage.apply(iteration, numbers, heard)
-            if not line:
+            if not mailbox:
                 return self._distorted(iteration, *self._decoded(count, numbers, heard))
-            line.put(iteration, numbers, heard)
-        elif line:
-            line.skip(iteration)
-        else:
+            mailbox.put(numbers, heard, count, self._fates.held_for(iteration), None)
+        elif not mailbox:
             return None
-        return self._distorted(iteration, *line.release(iteration))
+        return self._distorted(iteration, *mailbox.release(count))
 
     def _decoded(self, count: int, numbers: Array, heard: Array) -> stages.Parcel:
         if not self.stream.is_plain:

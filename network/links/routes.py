@@ -4,20 +4,24 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from graphlms.agents.messages.port import Port
-from graphlms.agents.messages.stream import Stream
 from graphlms.network.faults.base import Fault
 from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.links.fates import Fates
 from graphlms.network.links.message import Message
 from graphlms.network.links.pipeline import Pipeline
 from graphlms.network.links.settings import LinkSettings
+from graphlms.network.links.timed.arrivals import Arrivals
+from graphlms.network.links.timed.clocks import Clock
+from graphlms.network.links.timed.pipeline import TimedPipeline
 
 
 class Routes:
     """A port that several algorithms share travels once, and is in a message of each."""
 
-    def __init__(self, faults: FaultPlan, links: LinkSettings) -> None:
-        self._faults, self._links = faults, links
+    def __init__(
+        self, faults: FaultPlan, links: LinkSettings, clock: Clock | None, is_traced: bool
+    ) -> None:
+        self._faults, self._links, self._clock, self._is_traced = faults, links, clock, is_traced
         self._fates: dict[tuple[int, ...], Fates] = {}
         self.by_port: dict[Port, list[Pipeline]] = {}
 
@@ -29,7 +33,8 @@ class Routes:
                 fates = self._fates_of(port)
                 if port not in self.by_port:
                     self.by_port[port] = [
-                        self._pipeline(port, s, fates, screen) for s in port.streams
+                        (TimedPipeline if self._clock else Pipeline)(port, stream, fates, screen)
+                        for stream in port.streams
                     ]
                 parts[fates] += self.by_port[port]
         return [Message(fates, group, self._is_broadcast(group)) for fates, group in parts.items()]
@@ -67,7 +72,7 @@ class Routes:
         return self._links.medium == "broadcast" and not is_per_link
 
     def _new_fates(self, exchange: int, faults: dict[int, Fault]) -> Fates:
-        return Fates(self._faults, exchange, faults, self._links.retries)
-
-    def _pipeline(self, port: Port, stream: Stream, fates: Fates, screen: float | None) -> Pipeline:
-        return Pipeline(port, stream, fates, screen)
+        plan, retries = self._faults, self._links.retries
+        if self._clock:
+            return Arrivals(plan, exchange, faults, retries, self._clock, is_traced=self._is_traced)
+        return Fates(plan, exchange, faults, retries)

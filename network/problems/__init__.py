@@ -1,8 +1,8 @@
-"""What nodes sense, and how they are scored from outside.
+"""What the engine asks of a problem. The built-in ones are in `graphlms.problems`.
 
 `Cost` is the base of a user's own problem: see docs/extending.md.
 """
 
-from graphlms.problems.user.world import Cost
+from graphlms.network.problems.cost import Cost
 
 __all__ = ["Cost"]

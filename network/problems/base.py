@@ -29,6 +29,8 @@ class Setting:
     faults: FaultPlan
     algorithms: Sequence[Algorithm]
     plugins: Plugins
+    marks: frozenset[int]
+    """The iterations after which the measures beside the headline are taken."""
     count: Callable[[int], int] = int
     """Where all nodes have one period: the samples that they took before an iteration."""
 
@@ -48,8 +50,12 @@ class Problem:
     def world(self, setting: Setting) -> "World":
         raise NotImplementedError
 
+    def beginning(self, until: int) -> Self:
+        """Only what decides the iterations before that one."""
+        return self
+
     def memory(self, runs: int, algorithms: int) -> float:
-        """Bytes for its samples and records, where those grow with the number of unknowns."""
+        """Bytes for its samples and records, where those are many."""
         return 0
 
 
@@ -108,6 +114,10 @@ class World(Stateful):
         for index, program in enumerate(programs):
             gap = program.result() - self.truth
             einsum("ml,ml->l", gap, gap, out=squares[index, step])
+
+    def measures(self, program: Program) -> dict[str, Array]:
+        """Those beside the headline that have a value for each lane."""
+        return {}
 
     def errors(self, scored: Array) -> Errors:
         """At the end of the span, given where the faults leave nodes to be scored."""

@@ -1,8 +1,11 @@
 """Telling a failure that a new actor would mend from one that ends the run."""
 
+from typing import Any
+
 from graphlms.network.engine.blame import NodeError
 from graphlms.network.errors import PeerError, RunError
 from graphlms.network.runtime.job import Job
+from graphlms.network.runtime.progress import Progress
 from graphlms.network.runtime.worker_pool import CrewError
 
 
@@ -35,3 +38,14 @@ def raise_unless_lost(
             f"after iteration {at}: no answer in {patience:.0f} s "
             "(runtime.deadline)"
         )
+
+
+def recovery(
+    cause: str, after: int, back_to: int, earlier: int, job: Job, progress: Progress
+) -> dict[str, Any]:
+    """The record of going on from a checkpoint, unless the `earlier` recoveries were enough."""
+    if earlier >= job.runtime.recoveries:
+        tried = f"; gave up after {earlier} recoveries (runtime.recoveries)" if earlier else ""
+        raise RunError(f"{cause} after iteration {after}{tried}")
+    progress.note(f"Unplanned: {cause}. Going on from iteration {back_to}.")
+    return {"cause": cause, "after": after, "back_to": back_to}

@@ -9,6 +9,7 @@ from typing import Any
 from graphlms.network.errors import RunError
 from graphlms.network.runtime.checkpoint_policy import Pace
 from graphlms.network.runtime.deadline import GLANCE, Patience
+from graphlms.network.runtime.diagnosis import recovery
 from graphlms.network.runtime.job import Job
 from graphlms.network.runtime.progress import Progress
 from graphlms.network.runtime.ray_pool import QUIET_SECONDS, RayCrew
@@ -159,13 +160,11 @@ class Dispatcher:
                 continue
             errand, count = post.errand, len(post.errand.recoveries)
             what = f"{_actor_of(errand)} {fate}"
-            if count >= errand.job.runtime.recoveries:
-                tried = f"; gave up after {count} recoveries (runtime.recoveries)" if count else ""
-                raise RunError(f"{what} after iteration {errand.reached}{tried}")
             saved = [at.iteration for at in errand.store.contents().values() if not at.finals]
-            back_to = max(saved, default=0)
-            errand.recoveries.append({"cause": what, "after": errand.reached, "back_to": back_to})
-            self.progress.note(f"Unplanned: {what}. Going on from iteration {back_to}.")
+            record = recovery(
+                what, errand.reached, max(saved, default=0), count, errand.job, self.progress
+            )
+            errand.recoveries.append(record)
             self._waiting.appendleft(errand)
 
     def _dismiss(self, host: int) -> None:

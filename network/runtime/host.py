@@ -64,7 +64,7 @@ class Host:
         swap: Swap = mesh.exchange if mesh else _nothing
         try:
             records = loop.advance(
-                start, stop, Pool(loop) if loop.experiment.is_centralized else swap
+                start, stop, Pool(loop) if loop.experiment.algorithms[0].is_centralized else swap
             )
         except BaseException:
             self._unload()

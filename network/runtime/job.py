@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.algorithm import CENTRALIZED, Algorithm
 from graphlms.agents.memory import Array
 from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.records import Finals, Records
@@ -30,6 +30,11 @@ class Job:
     @property
     def labels(self) -> Array:
         return self.topology.nodes.label
+
+    @property
+    def is_centralized(self) -> bool:
+        """Centralised algorithms run in a job of their own, on one host."""
+        return self.experiment.algorithms[0].is_centralized
 
     def split(self) -> list["Job"]:
         """Into the algorithms that pass messages, and the centralised ones, which know only of
@@ -56,10 +61,11 @@ class Job:
         faults = parts[0].faults
         centralized = replace(
             whole,
-            algorithms=tuple(_alone(a) for a in whole.algorithms if a.is_centralized),
+            algorithms=tuple(_centralized(a) for a in whole.algorithms if a.is_centralized),
             faults=faults,
             muted=frozenset(at for at, f in enumerate(faults) if not isinstance(f, Changing)),
             trace=range(0),
+            moments=0,
             timings=(),
         )
         return [replace(self, experiment=part) for part in (*parts, centralized) if part.algorithms]
@@ -113,19 +119,9 @@ def _check_starts(experiments: list[Experiment]) -> None:
             raise InputError(f"fault.{at}: it can never fire: the run ends before its start_s")
 
 
-def _alone(algorithm: Algorithm) -> Algorithm:
-    """Only its adaptation."""
-    return Algorithm(
-        name=algorithm.name,
-        adapt=algorithm.adapt,
-        step=algorithm.step,
-        schedule=algorithm.schedule,
-        decay_time=algorithm.decay_time,
-        regularization=algorithm.regularization,
-        trust="nobody",
-        combine=algorithm.combine,
-        options={"adapt": algorithm.options.get("adapt", {})},
-    )
+def _centralized(algorithm: Algorithm) -> Algorithm:
+    lone = algorithm.alone()
+    return replace(lone, name=algorithm.name, combine=CENTRALIZED, sequence="adapt-then-combine")
 
 
 @dataclass

@@ -16,19 +16,25 @@ from typing import Any
 import numpy as np
 
 from graphlms.agents.memory import Array
-from graphlms.network.engine.records import Finals, Records
-from graphlms.network.errors import DivergenceError, RunError
+from graphlms.network.engine.records import Divergences, Finals, Records
 from graphlms.network.lanes.snapshot import Snapshot, restricted
 from graphlms.network.links.columns import COLUMNS, Column
 from graphlms.network.runtime.checkpoint import Checkpoint
 from graphlms.network.runtime.checkpoint_policy import Pace
-from graphlms.network.runtime.diagnosis import raise_unless_lost
+from graphlms.network.runtime.diagnosis import raise_unless_lost, recovery
 from graphlms.network.runtime.host import Wiring
 from graphlms.network.runtime.job import Job, Outcome
 from graphlms.network.runtime.placement import place, without
 from graphlms.network.runtime.progress import Progress, Stretch
 from graphlms.network.runtime.store import KEPT, LATEST, START, Store
 from graphlms.network.runtime.worker_pool import Crew, CrewError
+
+
+class NothingLeftError(Exception):
+    """Every run of every algorithm of a job has diverged, so going on would tell nothing more."""
+
+    def __init__(self, divergences: Divergences) -> None:
+        self.divergences = divergences
 
 
 class Supervisor:
@@ -205,9 +211,17 @@ class Supervisor:
         self, reports: Collection[tuple[Records, list[Snapshot]]], reached: int, is_due: bool
     ) -> None:
         records = Records.of_all_nodes([records for records, _ in reports])
-        if records.divergences:
-            raise DivergenceError(*min(records.divergences))
         self._records.append(records)
+        if len(records.divergences):
+            found, experiment = (
+                Divergences.joined([r.divergences for r in self._records]),
+                self.job.experiment,
+            )
+            if (
+                len({*zip(found.algorithm, found.run, strict=True)})
+                == len(experiment.algorithms) * experiment.runs
+            ):
+                raise NothingLeftError(found)
         start, self._at = self._at, reached
         if snapshots := [snapshot for _, saved in reports for snapshot in saved]:
             self.runtime["checkpoints"] += is_due
@@ -245,12 +259,10 @@ class Supervisor:
         what = "a connection broke" if first is None else f"{names[first]} {lost[first]}"
         what += f", as well as {len(lost) - 1} more" if len(lost) > 1 else ""
         count = len(self.runtime["recoveries"]) - self._earlier_recoveries
-        if count >= self.job.runtime.recoveries:
-            tried = f"; gave up after {count} recoveries (runtime.recoveries)" if count else ""
-            raise RunError(f"{what} after iteration {self._at}{tried}")
         back_to = self.checkpoint.iteration
-        self.runtime["recoveries"].append({"cause": what, "after": self._at, "back_to": back_to})
-        self.progress.note(f"Unplanned: {what}. Going on from iteration {back_to}.")
+        self.runtime["recoveries"].append(
+            recovery(what, self._at, back_to, count, self.job, self.progress)
+        )
 
     def _name(self, number: int) -> str:
         nodes = self.job.name_nodes(self._nodes_of[number])
@@ -284,8 +296,8 @@ class Supervisor:
 def run_twin(
     job: Job, progress: Progress, store: Store, crew: Crew | None = None, hosts: int = 1
 ) -> Outcome | None:
-    """By default in this process. None if it overflows."""
+    """By default in this process. None if all of it diverges."""
     try:
         return Supervisor(crew or Crew(), job, hosts, progress, store).run()
-    except DivergenceError:
+    except NothingLeftError:
         return None

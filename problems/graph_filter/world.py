@@ -1,7 +1,6 @@
 """The paper's problem: each node's output is a filter of shifted signals, equation (6)."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -14,16 +13,13 @@ from graphlms.agents.round import Round
 from graphlms.agents.signals.shift import ShiftRegister
 from graphlms.network.lanes import draws
 from graphlms.network.problems.base import Setting, World
-from graphlms.problems.graph_filter.registers import Registers
-from graphlms.problems.synthetic.filters import Synthetic, TrueFilters
+from graphlms.problems.filters import Synthetic, TrueFilters
+from graphlms.problems.registers import Registers
 
 
 @dataclass(frozen=True, kw_only=True)
 class GraphFilter(Synthetic):
     has_one_period = True
-
-    input_memory: float = 0.0
-    input_coupling: float = 0.0
 
     def world(self, setting: Setting) -> World:
         return GraphFilterWorld(self, setting)
@@ -46,14 +42,13 @@ class GraphFilterWorld(World):
         self.truth, self.alike = self._filters.at(0)
         self._everywhere, self._count = np.ones(batch.lanes, bool), setting.count
 
-        sensors, tails = problem.sensors.of(batch.ids), problem.noise_tails
+        sensors = problem.sensors.of(batch.ids)
         loudness, noisiness = np.sqrt([sensors.input_variance, sensors.noise_variance])
         self._inputs, self._neighbor_inputs = (
             batch.draws("input", keys, draws.normal, scale=loudness)
             for keys in (batch.ids, batch.neighbor_ids)
         )
-        noise = partial(draws.heavy_tailed, tails) if tails else draws.normal
-        self._noises = batch.draws("noise", batch.ids, noise, scale=noisiness)
+        self._noises = batch.draws("noise", batch.ids, problem.noise(), scale=noisiness)
         if problem.input_memory:
             self.last_input = self.state()
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.catalog import build_program
 from graphlms.agents.execution import Execution
 from graphlms.agents.memory import Array
@@ -14,15 +13,15 @@ from graphlms.problems.recording.predictors import Predictors
 
 
 class Alone:
-    """A twin of each algorithm, whose ports lead nowhere. It lives in the node's memory, so it
+    """A lone copy of each algorithm, whose ports lead nowhere. It lives in the node's memory, so it
     sleeps and crashes with the node, and it reads the same sensors."""
 
     def __init__(
         self, setting: Setting, order: int, predictors: Callable[[Setting], Predictors]
     ) -> None:
-        twins = [_twin(algorithm) for algorithm in setting.algorithms]
-        distinct = [twin for at, twin in enumerate(twins) if twins.index(twin) == at]
-        self._places = [distinct.index(twin) for twin in twins]
+        copies = [algorithm.alone() for algorithm in setting.algorithms]
+        distinct = [copy for at, copy in enumerate(copies) if copies.index(copy) == at]
+        self._places = [distinct.index(copy) for copy in copies]
         node, nobody = setting.node, np.zeros_like(setting.node.hears)
         node = replace(
             node,
@@ -33,7 +32,7 @@ class Alone:
             shift_row=np.zeros_like(node.shift_row),
         )
         self.predictors = predictors(replace(setting, node=node, algorithms=distinct))
-        self._programs = [build_program(node, twin, setting.plugins) for twin in distinct]
+        self._programs = [build_program(node, copy, setting.plugins) for copy in distinct]
         self._executions = [Execution(program, []) for program in self._programs]
 
     def iterate(self, iteration: int, x: Array, y: Array) -> None:
@@ -50,20 +49,3 @@ class Alone:
     def predictions(self) -> Array:
         """Of the span: algorithms × iterations × lanes."""
         return self.predictors.predictions[self._places]
-
-
-def _twin(algorithm: Algorithm) -> Algorithm:
-    """Only what bears on learning, so that algorithms which differ in no more share a twin."""
-    return Algorithm(
-        program=algorithm.program,
-        adapt=algorithm.adapt,
-        step=algorithm.step,
-        regularization=algorithm.regularization,
-        schedule=algorithm.schedule,
-        decay_time=algorithm.decay_time,
-        sequence=algorithm.sequence,
-        trust="nobody",
-        combine="uniform",
-        missing_signal="zero",
-        options={k: v for k, v in algorithm.options.items() if k in ("program", "adapt")},
-    )

@@ -13,7 +13,7 @@ from graphlms.agents.program import Program
 from graphlms.agents.round import LinearRound, Round
 from graphlms.network.portable import cos_sin
 from graphlms.network.problems.base import Setting
-from graphlms.problems.graph_filter.registers import Registers
+from graphlms.problems.registers import Registers
 
 
 class Predictors(Stateful):

@@ -43,6 +43,13 @@ class Recorded(Problem):
         is_whole = len(topology.nodes.id) == len(self.series.id)
         return self if is_whole else replace(self, series=self.series.of(topology.nodes.id))
 
+    def beginning(self, until: int) -> Self:
+        series = self.series.map(lambda a: np.ascontiguousarray(a[:, :until]) if a.ndim > 1 else a)
+        return replace(self, series=series, learn_until=min(self.learn_until, until))
+
+    def memory(self, runs: int, algorithms: int) -> float:
+        return 8 * self.series.input.size * (6 + 3 * algorithms)
+
     def world(self, setting: Setting) -> World:
         return RecordedWorld(self, setting)
 

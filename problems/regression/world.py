@@ -1,7 +1,6 @@
 """Linear regression: d = uᵀw + v, where each node draws its own Gaussian u."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from graphlms.agents.program import Program
 from graphlms.agents.round import LinearRound, Round
 from graphlms.network.lanes import draws
 from graphlms.network.problems.base import Setting, World
-from graphlms.problems.synthetic.filters import Synthetic, TrueFilters
+from graphlms.problems.filters import Synthetic, TrueFilters
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,12 +30,11 @@ class RegressionWorld(World):
         self._everywhere = np.ones(batch.lanes, bool)
 
         loudness, noisiness = np.sqrt([sensors.input_variance, sensors.noise_variance])
-        shape, tails = (setting.node.order,), problem.noise_tails
-        noise = partial(draws.heavy_tailed, tails) if tails else draws.normal
+        shape = (setting.node.order,)
         self._regressors = batch.draws(
             "input", batch.ids, draws.normal, shape=shape, scale=loudness
         )
-        self._noises = batch.draws("noise", batch.ids, noise, scale=noisiness)
+        self._noises = batch.draws("noise", batch.ids, problem.noise(), scale=noisiness)
 
     def plan(self, span: range) -> None:
         super().plan(span)

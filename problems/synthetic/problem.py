@@ -1,63 +1,126 @@
 """Data that is drawn: the true filters, and each node's cluster and variances."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal
 
 import numpy as np
+from annotated_types import Gt, MaxLen, MinLen
 
+from graphlms.agents.context import Traits
 from graphlms.agents.memory import Array
+from graphlms.agents.settings import Count, NonNegative, Positive
 from graphlms.network.errors import InputError
+from graphlms.network.faults import Changing, Fault
 from graphlms.network.lanes.draws import generator_for
-from graphlms.problems.base import Data, steady_part
-from graphlms.problems.graph_filter.world import GraphFilter
-from graphlms.problems.regression.world import Regression
+from graphlms.problems.base import MAX_ORDER, Data, Inputs, ProblemKeys
+from graphlms.problems.filters import Sensors, Synthetic
+from graphlms.problems.synthetic.cluster_keys import ClusterSpec
 from graphlms.problems.synthetic.clusters import assign_clusters
-from graphlms.problems.synthetic.filters import Sensors, Synthetic
-from graphlms.readers.graphs.sources import build_graph
-from graphlms.scenarios.schema.scenario import Scenario
 
 PAPER_FILTERS = ((0.5, 0.4, 0.9), (0.3, 0.1, 0.4), (0.9, 0.3, 0.7))
 PAPER_VARIANCES = (1.0, 1.5)
 
+Filter = Annotated[tuple[float, ...], MinLen(1), MaxLen(MAX_ORDER)]
 
-def synthetic_data(scenario: Scenario) -> Data:
-    settings, data = scenario.settings, scenario.settings.data
-    graph = build_graph(settings.graph, settings.seed, scenario.objects.get("graph"))
-    filters = data.filters or (
-        PAPER_FILTERS[: graph.nodes] if data.order in (None, 3) else min(3, graph.nodes)
-    )
-    if isinstance(filters, tuple):
-        table = np.array(filters)
-    else:
-        count = graph.nodes if filters == "per-node" else int(filters)
-        if count > graph.nodes:
-            raise InputError(f"data.filters: {count:,} are more than the {graph.nodes:,} nodes")
-        table = generator_for(settings.seed, "filters").random((count, data.order or 3))
-    data = replace(
-        data,
-        filters=filters,
-        order=table.shape[1],
-        input_variance=data.input_variance or PAPER_VARIANCES,
-        noise_variance=(0.1, 0.15) if data.noise_variance is None else data.noise_variance,
-    )
 
-    def drawn(name: str, span: Any) -> Array:
-        least, most = np.broadcast_to(np.array(span), 2)
-        return generator_for(settings.seed, name).uniform(least, most, graph.nodes)
+@dataclass(frozen=True, kw_only=True)
+class SyntheticKeys(ProblemKeys):
+    filters: Annotated[tuple[Filter, ...], MinLen(1)] | Count | Literal["per-node"] | None = None
+    """The true filters, one per cluster; or how many to draw evenly from [0, 1]; or `per-node` to
+    draw one for each node. Default: the paper's three, or three drawn ones at another order."""
+    clusters: ClusterSpec = None
+    """Lists of labels, `connected`, `{ file = ... }` or `{ attribute = ... }`. Default: near-equal
+    blocks of consecutive nodes."""
+    input_variance: Positive | tuple[Positive, Positive] | None = None
+    """Of x, or the range that each node's is drawn from. Default: [1.0, 1.5]."""
+    noise_variance: NonNegative | tuple[NonNegative, NonNegative] | None = None
+    """Of v, likewise. Default: [0.1, 0.15]."""
+    noise_tails: Annotated[float, Gt(2)] | None = None
+    """Heavy-tailed noise: Student's t with this many degrees of freedom, at the same variance."""
 
-    sensors = Sensors(
-        id=np.arange(graph.nodes),
-        cluster=assign_clusters(graph, len(table), data.clusters),
-        input_variance=drawn("input variance", data.input_variance),
-        noise_variance=drawn("noise variance", data.noise_variance),
-    )
-    problem: Synthetic = Regression(sensors=sensors, filters=table, noise_tails=data.noise_tails)
-    if data.problem == "graph-filter":
-        memory, coupling = data.input_memory or 0, data.input_coupling or 0
-        problem = GraphFilter(**vars(problem), input_memory=memory, input_coupling=coupling)
-    iterations, score_from = steady_part(settings.iterations)
-    noise_ratio = (sensors.noise_variance / sensors.input_variance).max()
-    usual_error = float(max(1, (table**2).sum(axis=1).max(), noise_ratio))
-    least, most = np.broadcast_to(np.array(data.input_variance), 2).tolist()
-    input_scale = max(least, most / PAPER_VARIANCES[1])
-    return Data(graph, data, problem, iterations, score_from, usual_error, input_scale)
+    def __post_init__(self) -> None:
+        if isinstance(self.filters, tuple):
+            lengths = {len(row) for row in self.filters}
+            if len(lengths) > 1:
+                raise ValueError(f"the filters differ in length: {sorted(lengths)}")
+            if self.order not in (None, *lengths):
+                raise ValueError(f"order is {self.order}, but filters have {min(lengths)} entries")
+        for key in ("input_variance", "noise_variance"):
+            if isinstance(span := getattr(self, key), tuple) and span[0] > span[1]:
+                raise ValueError(f"`{key}` is [least, most]")
+
+    def drawn(self, inputs: Inputs, kind: type[Synthetic], traits: Traits, **more: Any) -> Data:
+        """`more` are further fields of that kind of problem."""
+        graph, seed = inputs.graph(), inputs.seed
+        filters = self.filters or (
+            PAPER_FILTERS[: graph.nodes] if self.order in (None, 3) else min(3, graph.nodes)
+        )
+        if isinstance(filters, tuple):
+            table = np.array(filters)
+        else:
+            count = graph.nodes if filters == "per-node" else int(filters)
+            if count > graph.nodes:
+                raise InputError(f"data.filters: {count:,} are more than the {graph.nodes:,} nodes")
+            table = generator_for(seed, "filters").random((count, self.order or 3))
+        keys = replace(
+            self,
+            filters=filters,
+            order=table.shape[1],
+            input_variance=self.input_variance or PAPER_VARIANCES,
+            noise_variance=(0.1, 0.15) if self.noise_variance is None else self.noise_variance,
+        )
+
+        def by_node(name: str, span: Any) -> Array:
+            least, most = np.broadcast_to(np.array(span), 2)
+            return generator_for(seed, name).uniform(least, most, graph.nodes)
+
+        sensors = Sensors(
+            id=np.arange(graph.nodes),
+            cluster=assign_clusters(graph, len(table), keys.clusters),
+            input_variance=by_node("input variance", keys.input_variance),
+            noise_variance=by_node("noise variance", keys.noise_variance),
+        )
+        model = kind(sensors=sensors, filters=table, noise_tails=keys.noise_tails, **more)
+        noise_ratio = (sensors.noise_variance / sensors.input_variance).max()
+        least, most = np.broadcast_to(np.array(keys.input_variance), 2).tolist()
+        return SyntheticData(
+            graph=graph,
+            settings=keys,
+            problem=model,
+            model=model,
+            traits=traits,
+            order=table.shape[1],
+            usual_error=float(max(1, (table**2).sum(axis=1).max(), noise_ratio)),
+            input_scale=max(least, most / PAPER_VARIANCES[1]),
+            **inputs.length,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SyntheticData(Data):
+    settings: SyntheticKeys
+    model: Synthetic
+
+    @property
+    def hops(self) -> int:
+        return (self.order - 1) * self.traits.is_shifted
+
+    def check_fault(self, fault: Fault, place: str) -> None:
+        if not isinstance(fault, Changing):
+            return
+        if (getattr(fault, "cluster", None) or 0) >= (clusters := len(self.model.filters)):
+            raise InputError(f"{place}.cluster: there are {clusters} clusters, counted from 0")
+        for key in ("to", "by"):
+            if (values := getattr(fault, key, None)) is not None and len(values) != self.order:
+                raise InputError(
+                    f"{place}.{key}: has {len(values)} entries, but filters have {self.order}"
+                )
+
+    def user_of_whole_graph(self) -> str | None:
+        is_connected = self.settings.clusters == "connected"
+        return "data.clusters" if is_connected else super().user_of_whole_graph()
+
+    def starting_error(self, curve: Array) -> float:
+        """That of the first estimates, or of a guess from one sample if noise makes that worse."""
+        noise = (self.model.sensors.noise_variance / self.model.sensors.input_variance).mean()
+        return float(max([noise, *curve[~np.isnan(curve)][:1]]))

@@ -1,142 +1,90 @@
-"""The problem of a table of samples, from its rows and the graph."""
+"""The keys of a table of samples, and loading it."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
 
 import numpy as np
+from annotated_types import Gt, Le, Lt
 
+from graphlms.agents.context import Traits
 from graphlms.agents.memory import Array
+from graphlms.agents.settings import Count, Label, NonNegative
 from graphlms.network.errors import InputError
-from graphlms.network.graphs.graph import Graph, natural_order
-from graphlms.network.lanes.draws import generator_for
-from graphlms.problems.base import Data, steady_part
-from graphlms.problems.shared_optimum import marks
+from graphlms.problems.base import Data, Inputs
+from graphlms.problems.shared_optimum import COST_GAP, DISAGREEMENT, HELD_OUT
+from graphlms.problems.table.dealing import Dealt, deal
+from graphlms.problems.table.keys import RowKeys
 from graphlms.problems.table.objective import Objective, curvatures, losses
-from graphlms.problems.table.rows import Rows
-from graphlms.problems.table.splits import HELD_OUT, owners
 from graphlms.problems.table.world import Samples
-from graphlms.readers.graphs.sources import build_graph
-from graphlms.readers.labels import as_label, counted, listed, plain_ids
-from graphlms.readers.samples import SampleFile, read_samples
-from graphlms.readers.text import check_cells
-from graphlms.scenarios.schema.scenario import Scenario
-from graphlms.scenarios.schema.tables import MAX_ORDER, DataSettings
 
-DRAWN_FEATURES = 10
 MOST_TALL_ORDER = 128
 SLOW_CONDITION = 1e4
 
 
-@dataclass(frozen=True)
-class Dealt:
-    rows: Rows
-    held_features: Array
-    held_targets: Array
-    notes: tuple[str, ...]
+@dataclass(frozen=True, kw_only=True)
+class TableKeys(RowKeys):
+    """The nodes fit one model to the rows of a table, of which each holds some."""
 
+    loss: Literal["squares", "logistic"] | None = None
+    """Default: `squares`."""
+    positive: Label | None = None
+    """For `logistic`: the class to tell from all others. Default: the later of two."""
+    ridge: NonNegative | None = None
+    """Adds ½ · ridge · ‖x‖² to each node's cost."""
+    batch: Annotated[Count, Le(100_000)] | None = None
+    """Each gradient is of so many of the node's rows, drawn with replacement. Default: all."""
+    held_out: Annotated[float, Gt(0), Lt(1)] | None = None
+    """The share of the rows that no node gets, on which the loss and accuracy are measured."""
 
-def table_data(scenario: Scenario) -> Data:
-    settings, data = scenario.settings, scenario.settings.data
-    graph = build_graph(settings.graph, settings.seed, scenario.objects.get("graph"))
-    dealt, loss, ridge = deal(scenario, graph), data.loss or "squares", data.ridge or 0.0
-    rows, order = dealt.rows, dealt.rows.features.shape[1]
-    if not rows.features.any():
-        raise InputError("data.samples: every feature is zero")
-    objective = Objective(rows, loss, ridge)
-    whole, steepest = curvatures(rows, loss, ridge)
-    iterations, score_from = steady_part(settings.iterations)
-    is_tall = len(rows.features) > order * graph.nodes and order <= MOST_TALL_ORDER
-    problem = Samples(
-        optimum=objective.optimum,
-        marks=marks(iterations),
-        rows=rows,
-        loss=loss,
-        ridge=ridge,
-        batch=data.batch,
-        curvatures=_rounded_up(steepest if data.batch else whole),
-        is_tall=is_tall and loss == "squares",
-    )
-    # The nodes' own optima may lie far apart even where the common one is zero.
-    spread = np.square(rows.targets).mean() / np.square(rows.features).sum(axis=1).mean()
-    return Data(
-        graph,
-        replace(data, order=order, loss=data.loss or "squares"),
-        problem,
-        iterations,
-        score_from,
-        usual_error=float(max(objective.optimum @ objective.optimum, spread)) or 1.0,
-        input_scale=1.0,
-        curvature=float((whole + (steepest - whole) / (data.batch or np.inf)).max()),
-        is_sampled=data.batch is not None,
-        measure=partial(_measures, objective, dealt, loss),
-        notes=(*dealt.notes, *_remarks(objective, data, order)),
-    )
+    name, needs_target, may_draw = "table", True, True
 
+    def __post_init__(self) -> None:
+        if self.positive is not None and not self.has_classes:
+            raise ValueError('`positive` goes only with loss = "logistic"')
+        if self.samples is None:
+            raise ValueError("a table needs `samples`: a file, or a number of rows to draw")
+        super().__post_init__()
+        self.refuse(() if isinstance(self.samples, Path) else ["positive"])
 
-def deal(scenario: Scenario, graph: Graph) -> Dealt:
-    """Read or draw the samples, and give each node its rows."""
-    data, seed = scenario.settings.data, scenario.settings.seed
-    is_drawn = isinstance(data.samples, int)
-    file = _drawn(data, seed) if is_drawn else read_samples(data, scenario.objects)
-    owner, notes = owners(file, graph, data, seed), list(file.notes)
-    is_held, features = owner == HELD_OUT, file.features
-    targets = np.zeros(len(owner)) if file.targets is None else file.targets
-    if data.loss == "logistic":
-        positive = _positive_class(file, data)
-        targets = np.where(targets == positive, 1.0, -1.0)
-        notes.append(f"the class {positive!r} counts as +1, in {(targets > 0).mean():.1%} of rows")
-    if data.standardize:
-        known = features[~is_held]
-        varies = np.ptp(known, axis=0) > 0
-        features = (features - known.mean(axis=0) * varies) / np.where(varies, known.std(axis=0), 1)
-    if data.intercept:
-        features = np.column_stack([features, np.ones(len(features))])
-    if (order := features.shape[1]) > MAX_ORDER:
-        raise InputError(f"{file.name}: {order:,} features are over the limit of {MAX_ORDER:,}")
-    if data.order not in (None, order):
-        raise InputError(f"data.order: is {data.order:,}, but the samples make {order:,} unknowns")
+    @property
+    def has_classes(self) -> bool:
+        return self.loss == "logistic"
 
-    kept = np.argsort(owner, kind="stable")[is_held.sum() :]
-    counts = np.bincount(owner[kept], minlength=graph.nodes)
-    sizes = " to ".join(dict.fromkeys([f"{counts.min():,}", f"{counts.max():,}"]))
-    held = f", and {is_held.sum():,} are held out" if is_held.any() else ""
-    notes.append(f"each node holds {sizes} of the rows{held}")
-    rows = Rows(np.arange(graph.nodes), counts, features[kept], targets[kept])
-    return Dealt(rows, features[is_held], targets[is_held], tuple(notes))
-
-
-def _drawn(data: DataSettings, seed: int) -> SampleFile:
-    """Gaussian features, and a linear model's output with noise, or the sign of that."""
-    assert isinstance(data.samples, int)
-    width = data.order - bool(data.intercept) if data.order else DRAWN_FEATURES
-    check_cells("data.samples", data.samples, width)
-    # Rounding hides the last bits, in which the tails of normal draws differ between machines.
-    drawn = generator_for(seed, "samples").standard_normal((data.samples + 1, width + 1)).round(6)
-    model, features, noise = drawn[0, 1:] / np.sqrt(width or 1), drawn[1:, 1:], drawn[1:, 0]
-    targets = (features * model).sum(axis=1) + noise / 2
-    if data.loss == "logistic":
-        targets = np.where(targets > 0, "1", "0").astype(object)
-    note = f"drew {counted(data.samples, 'row')} of {counted(width, 'feature')}"
-    return SampleFile("data.samples", features, [], targets, notes=(note,))
-
-
-def _positive_class(file: SampleFile, data: DataSettings) -> str:
-    assert file.targets is not None
-    classes = list(set(file.targets))
-    classes = [classes[place] for place in natural_order(classes)]
-    with suppress(ValueError):
-        classes.sort(key=lambda label: float(label.replace(",", ".")))
-    found = f"the target of {file.name} has {len(classes):,}: {listed(classes)}"
-    if data.positive is None and len(classes) == 2:
-        return classes[1]
-    if data.positive is None or len(classes) < 2:
-        hint = "; `positive` names one to tell from the rest" * (len(classes) > 2)
-        raise InputError(f"data.loss: logistic needs two classes, and {found}{hint}")
-    spellings = dict(zip([*plain_ids(classes), *classes], classes * 2, strict=True))
-    if as_label(data.positive) not in spellings:
-        raise InputError(f"data.positive: {data.positive!r} is no class; {found}")
-    return spellings[as_label(data.positive)]
+    def load(self, inputs: Inputs) -> Data:
+        graph, loss, ridge = inputs.graph(), self.loss or "squares", self.ridge or 0.0
+        dealt = deal(self, inputs, graph, self.held_out, self.positive)
+        rows, order = dealt.rows, dealt.rows.features.shape[1]
+        if not rows.features.any():
+            raise InputError("data.samples: every feature is zero")
+        objective = Objective(rows, loss, ridge)
+        whole, steepest = curvatures(rows, loss, ridge)
+        is_tall = len(rows.features) > order * graph.nodes and order <= MOST_TALL_ORDER
+        # The nodes' own optima may lie far apart even where the common one is zero.
+        spread = np.square(rows.targets).mean() / np.square(rows.features).sum(axis=1).mean()
+        return Data(
+            graph=graph,
+            settings=replace(self, order=order, loss=loss),
+            problem=Samples(
+                optimum=objective.optimum,
+                rows=rows,
+                loss=loss,
+                ridge=ridge,
+                batch=self.batch,
+                curvatures=_rounded_up(steepest if self.batch else whole),
+                is_tall=is_tall and loss == "squares",
+            ),
+            traits=Traits(is_shared=True),
+            order=order,
+            usual_error=float(max(objective.optimum @ objective.optimum, spread)) or 1.0,
+            curvature=float((whole + (steepest - whole) / (self.batch or np.inf)).max()),
+            is_sampled=self.batch is not None,
+            measures=(COST_GAP, DISAGREEMENT, *HELD_OUT),
+            of_mean=partial(_measures, objective, dealt, loss),
+            notes=(*dealt.notes, *_remarks(objective, self, order)),
+            **inputs.length,
+        )
 
 
 def _rounded_up(values: Array) -> Array:
@@ -145,7 +93,7 @@ def _rounded_up(values: Array) -> Array:
     return np.ldexp(np.ceil(fraction * 32) / 32, exponent)
 
 
-def _remarks(objective: Objective, data: DataSettings, order: int) -> list[str]:
+def _remarks(objective: Objective, data: TableKeys, order: int) -> list[str]:
     remarks = []
     if objective.rank < order and not data.ridge:
         remarks.append(

@@ -7,23 +7,26 @@ from graphlms.agents.memory import Array
 from graphlms.network.errors import InputError
 from graphlms.network.graphs.graph import Graph
 from graphlms.network.lanes.draws import generator_for
+from graphlms.problems.table.keys import RowKeys
 from graphlms.readers.labels import listed, respelled
 from graphlms.readers.questions import asking, doubt
 from graphlms.readers.samples import SampleFile
-from graphlms.scenarios.schema.tables import DataSettings
 
 HELD_OUT = -1
 MOST_CLASSES = 10
 """A target with more values than this is cut into so many ranges for an uneven split."""
 
 
-def owners(file: SampleFile, graph: Graph, settings: DataSettings, seed: int) -> Array:
+def owners(
+    file: SampleFile, graph: Graph, settings: RowKeys, seed: int, held_out: float | None
+) -> Array:
     """Each row's node, or HELD_OUT."""
     count = len(file.features)
     shuffled = generator_for(seed, "split").permutation(count)
-    held = max(1, round(settings.held_out * count)) if settings.held_out else 0
+    held = max(1, round(held_out * count)) if held_out else 0
     if file.nodes is not None:
-        owner = named_owners(file, graph, settings)
+        owner = named_owners(file, graph)
+        _ask_about_empty_nodes(file.name, owner, graph, settings)
         _, firsts = np.unique(owner[shuffled], return_index=True)  # each node keeps a row
         if held > len(spare := np.delete(shuffled, firsts)):
             raise InputError(f"data.held_out: it would leave a node of {file.name} without rows")
@@ -42,7 +45,7 @@ def owners(file: SampleFile, graph: Graph, settings: DataSettings, seed: int) ->
     return owner
 
 
-def named_owners(file: SampleFile, graph: Graph, settings: DataSettings) -> Array:
+def named_owners(file: SampleFile, graph: Graph) -> Array:
     codes, distinct = pd.factorize(file.nodes)
     labels = respelled(list(distinct), graph.index)
     if strangers := [label for label in labels if label not in graph.index]:
@@ -50,16 +53,20 @@ def named_owners(file: SampleFile, graph: Graph, settings: DataSettings) -> Arra
             f"{file.name}: nodes that are not in the graph: {listed(strangers)}; "
             f"the graph has {listed(graph.labels)}"
         )
-    if settings.problem != "average" and len(labels) < graph.nodes:
-        empty = listed(sorted(graph.index.keys() - labels, key=graph.index.__getitem__))
-        with asking("data", settings):
-            cause = f"{file.name}: nodes without rows, which would only pass messages on: {empty}"
-            doubt(settings, ["empty nodes"], cause, {})
     return np.array([graph.index[label] for label in labels])[codes]
 
 
+def _ask_about_empty_nodes(name: str, owner: Array, graph: Graph, settings: RowKeys) -> None:
+    if empty := [graph.labels[node] for node in np.setdiff1d(np.arange(graph.nodes), owner)]:
+        with asking("data", settings):
+            cause = (
+                f"{name}: nodes without rows, which would only pass messages on: {listed(empty)}"
+            )
+            doubt(settings, ["empty nodes"], cause, {})
+
+
 def _unevenly(
-    targets: Array, nodes: int, settings: DataSettings, generator: np.random.Generator
+    targets: Array, nodes: int, settings: RowKeys, generator: np.random.Generator
 ) -> Array:
     """Each class is shared out by proportions drawn from a Dirichlet distribution."""
     distinct, classes = np.unique(targets, return_inverse=True)

@@ -1,153 +1,99 @@
-"""A user's problem, with what its class leaves unsaid worked out from its gradients."""
+"""The keys of a user's problem, and loading it."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
-import scipy
 
+from graphlms.agents.context import Traits, rounded
 from graphlms.agents.guard import shaped
+from graphlms.agents.measure import MSD, Measure
 from graphlms.agents.memory import Array, Memory
-from graphlms.network.engine.blame import own_traceback
+from graphlms.agents.plugins import is_plugin
+from graphlms.network.engine.blame import blamed_on_plugin
 from graphlms.network.errors import InputError
-from graphlms.problems.base import Data, steady_part
-from graphlms.problems.shared_optimum import marks
-from graphlms.problems.table.problem import deal
-from graphlms.problems.user.world import Cost, Costs, Own
-from graphlms.readers.graphs.sources import build_graph
-from graphlms.scenarios.schema.rules import check_options
-from graphlms.scenarios.schema.scenario import Scenario
+from graphlms.network.problems.cost import Cost
+from graphlms.problems.base import Data, Inputs
+from graphlms.problems.shared_optimum import COST_GAP, DISAGREEMENT
+from graphlms.problems.table.dealing import deal
+from graphlms.problems.table.keys import RowKeys
+from graphlms.problems.user.optimum import everywhere, find_optimum, largest_curvature
+from graphlms.problems.user.world import Costs, Own
 
-POWER_STEPS = 30
 PROBED_SAMPLES = 8
-MOST_DENSE_ORDER = 300
-DESCENT_STEPS = 1000
-
-Gradient = Callable[[Array], Array]
 
 
-def own_data(scenario: Scenario) -> Data:
-    settings, data = scenario.settings, scenario.settings.data
-    kind = scenario.plugins.find(data.problem, {})
-    check_options(kind, data.options or {}, "data.options")
-    graph = build_graph(settings.graph, settings.seed, scenario.objects.get("graph"))
-    dealt = deal(scenario, graph) if data.samples else None
-    order = dealt.rows.features.shape[1] if dealt else data.order
-    if not order:
-        raise InputError("data.order: is missing; your own problem needs it, or `samples`")
-    iterations, score_from = steady_part(settings.iterations)
-    problem = Own(
-        optimum=np.zeros(order),
-        marks=marks(iterations),
-        name=data.problem,
-        options=data.options or {},
-        order=order,
-        seed=settings.seed,
-        rows=dealt.rows if dealt else None,
-        curvature=1.0,
-    )
-    is_sampled = kind.sample is not Cost.sample  # type: ignore[attr-defined]
-    try:
-        ids, labels = np.arange(graph.nodes), np.array(graph.labels, object)
-        costs = Costs(problem, scenario.plugins, ids, labels, Memory(graph.nodes))
-        optimum = _optimum(costs, is_sampled)
-        gradients = [costs.gradient_at(i) for i in range(PROBED_SAMPLES if is_sampled else 1)]
-        points = [_everywhere(point, costs.cost) for point in (0 * optimum, optimum)]
-        curvature = max(_curvature(g, at) for g in gradients for at in points)
-        has_value = _value(costs.cost, optimum) is not None
-        pull = np.square(gradients[0](points[1])).sum(axis=0).max()
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        details = own_traceback(error, scenario.plugins)
-        raise InputError(f"data.problem: it failed while setting up:\n{details}") from None
-    if not 0 < curvature < np.inf:
-        raise InputError("data.problem: its gradient must be finite, and change with `at`")
-    return Data(
-        graph,
-        replace(data, order=order),
-        replace(problem, optimum=optimum, curvature=float(f"{1.1 * curvature:.2g}")),
-        iterations,
-        score_from,
-        usual_error=float(max(optimum @ optimum, pull / curvature**2)) or 1.0,
-        input_scale=1.0,
-        curvature=curvature,
-        is_sampled=is_sampled,
-        measure=partial(_measures, costs.cost, optimum) if has_value else None,
-        notes=dealt.notes if dealt else (),
-    )
+@dataclass(frozen=True, kw_only=True)
+class UserKeys(RowKeys):
+    """[Your own problem](extending.md#a-problem), with or without a file of `samples`."""
 
+    options: dict[str, Any] | None = None
+    """Keyword arguments for its `setup`."""
 
-def _everywhere(point: Array, cost: Cost) -> Array:
-    return np.repeat(point[:, None], cost.lanes, axis=1)
+    name = "file.py:Class"
 
+    @classmethod
+    def takes(cls, table: Mapping[str, Any]) -> bool:
+        return is_plugin(str(table.get("problem")))
 
-def _optimum(costs: Costs, is_sampled: bool) -> Array:
-    cost = costs.cost
-    if (given := cost.optimum()) is not None:
-        if np.shape(given) != (cost.order,) or not np.isfinite(given).all():
-            raise InputError(f"data.problem: `optimum` should give {cost.order} finite numbers")
-        return np.array(given, float)
-    if is_sampled:
-        raise InputError("data.problem: it draws samples, so its class must define `optimum`")
-    gradient, point = costs.gradient_at(0), np.zeros(cost.order)
-    scale = np.abs(gradient(_everywhere(point, cost))).max() or 1.0
-
-    def total(at: Array) -> Array:
-        return gradient(_everywhere(at, cost)).mean(axis=1) / scale
-
-    with np.errstate(all="ignore"):
-        point = _descend(total, point)
-        if cost.order <= MOST_DENSE_ORDER:
-            polished = scipy.optimize.root(total, point, method="lm", tol=1e-15).x
-            point = min(point, polished, key=lambda at: np.abs(total(at)).max())
-        if not np.abs(total(point)).max() < 1e-11:
-            raise InputError(
-                "data.problem: no point was found at which the gradients sum to zero; "
-                "define `optimum` in its class"
-            )
-    return point
-
-
-def _descend(gradient: Gradient, point: Array) -> Array:
-    """Conjugate gradients. SciPy's need the cost's values, and its root finders stall where a
-    loss is straight, as Huber's is far from the optimum."""
-
-    def along(length: float) -> float:
-        return float(gradient(point + length * direction) @ direction)
-
-    slope, length = gradient(point), 1.0
-    direction = -slope
-    for _ in range(DESCENT_STEPS):
-        if np.abs(slope).max() < 1e-14 or not along(0) < 0:
-            break
-        while along(length) < 0 and length < 1e100:
-            length *= 4
-        if not along(length) >= 0:
-            break
-        length = (
-            scipy.optimize.brentq(along, 0, length, xtol=1e-300, rtol=1e-8, disp=False) or length
+    def load(self, inputs: Inputs) -> Data:
+        kind: Any = inputs.plugins.find(self.problem, {})
+        graph = inputs.graph()
+        dealt = deal(self, inputs, graph) if self.samples else None
+        order = dealt.rows.features.shape[1] if dealt else self.order
+        if not order:
+            raise InputError("data.order: is missing; your own problem needs it, or `samples`")
+        if not isinstance(headline := kind.headline, Measure | None):
+            raise InputError("data.problem: its `headline` should be a Measure")
+        problem = Own(
+            optimum=np.zeros(order),
+            name=self.problem,
+            options=self.options or {},
+            order=order,
+            seed=inputs.seed,
+            rows=dealt.rows if dealt else None,
+            curvature=1.0,
+            headline=headline.name if headline else None,
         )
-        point = point + length * direction
-        slope, before = gradient(point), slope
-        direction = max(0, slope @ (slope - before) / (before @ before)) * direction - slope
-    return point
-
-
-def _curvature(gradient: Gradient, at: Array) -> float:
-    """The power method on differences of gradients, at all nodes at once."""
-    slope, reach = gradient(at), 1e-5 * (np.abs(at).max() or 1.0)
-    change = np.random.default_rng(0).normal(size=at.shape)
-    for _ in range(POWER_STEPS):
-        lengths = np.linalg.norm(change, axis=0)
-        direction = change / np.where(lengths > 0, lengths, 1)
-        change = (gradient(at + reach * direction) - slope) / reach
-    return float(np.linalg.norm(change, axis=0).max())
+        is_sampled = kind.sample is not Cost.sample
+        with blamed_on_plugin("data.problem: it failed while setting up", inputs.plugins):
+            ids, labels = np.arange(graph.nodes), np.array(graph.labels, object)
+            costs = Costs(problem, inputs.plugins, ids, labels, Memory(graph.nodes), range(1))
+            optimum = problem.optimum if headline else find_optimum(costs, is_sampled)
+            gradients = [costs.gradient_at(i) for i in range(PROBED_SAMPLES if is_sampled else 1)]
+            points = [everywhere(point, costs.cost) for point in (0 * optimum, optimum)]
+            curvature = max(largest_curvature(g, at) for g in gradients for at in points)
+            has_value = not headline and _value(costs.cost, optimum) is not None
+            pull = np.square(gradients[0](points[1])).sum(axis=0).max()
+            if headline and headline.name not in costs.cost.measures(points[0]):
+                raise InputError(
+                    f"data.problem: its `measures` lack the headline {headline.name!r}"
+                )
+        if not (curvature < np.inf and (curvature or headline)):
+            raise InputError("data.problem: its gradient must be finite, and change with `at`")
+        return Data(
+            graph=graph,
+            settings=replace(self, order=order),
+            problem=replace(problem, optimum=optimum, curvature=rounded(1.1 * curvature)),
+            traits=Traits(is_shared=True),
+            order=order,
+            usual_error=np.inf
+            if headline
+            else float(max(optimum @ optimum, pull / curvature**2)) or 1.0,
+            headline=headline or MSD,
+            measures=(COST_GAP, DISAGREEMENT, *kind.reports),
+            of_mean=partial(_measures, costs.cost, optimum) if has_value else None,
+            curvature=curvature or None,
+            is_sampled=is_sampled,
+            notes=dealt.notes if dealt else (),
+            **inputs.length,
+        )
 
 
 def _value(cost: Cost, point: Array) -> float | None:
-    values = cost.value(_everywhere(point, cost))
+    values = cost.value(everywhere(point, cost))
     return None if values is None else float(shaped("lanes", cost.lanes)(values).mean())
 
 

@@ -1,4 +1,4 @@
-"""A user's problem: a class that gives each node its samples and its gradient."""
+"""A user's `Cost` at work on a host."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,71 +7,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from graphlms.agents.guard import isolate, shaped
-from graphlms.agents.memory import Array, Memory, Stateful
+from graphlms.agents.guard import isolate, named_lanes, shaped
+from graphlms.agents.memory import Array, Memory
 from graphlms.agents.plugins import Plugins
 from graphlms.agents.program import Program
 from graphlms.agents.round import CostRound, Round
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes import draws
-from graphlms.network.lanes.distributions import Distribution, normal, uniform
+from graphlms.network.lanes.distributions import Distribution
 from graphlms.network.problems.base import Setting, World
+from graphlms.network.problems.cost import Cost, Random
 from graphlms.problems.shared_optimum import Common, CommonWorld
 from graphlms.problems.table.rows import Rows
-
-
-class Random:
-    """Repeatable draws of `shape` × lanes. Each call, counted in order, has numbers of its own."""
-
-    def __init__(self, draw: Callable[[int, Distribution, tuple[int, ...]], Array]) -> None:
-        self._draw, self._calls = draw, 0
-
-    def normal(self, *shape: int) -> Array:
-        return self._next(normal, shape)
-
-    def uniform(self, *shape: int) -> Array:
-        """From [0, 1)."""
-        return self._next(uniform, shape)
-
-    def _next(self, kind: Distribution, shape: tuple[int, ...]) -> Array:
-        self._calls += 1
-        return self._draw(self._calls, kind, shape)
-
-
-class Cost(Stateful):
-    """The cost of each node. Lanes must not mix, but in `optimum`."""
-
-    order: int
-    lanes: int
-    labels: Array
-    """Of the nodes, as text: lanes."""
-    random: Random
-    """For `setup`. A node gets the same numbers in every run, so that the optimum is the same."""
-    features: Array
-    """With `samples`: rows × order × lanes. Past a node's last row, this and the next two are 0."""
-    targets: Array
-    """rows × lanes."""
-    shares: Array
-    """1 / the number of the node's rows: rows × lanes."""
-
-    def setup(self) -> None:
-        """The `options` of `[data]` come as keywords."""
-
-    def sample(self, random: Random) -> Any:
-        """What the node sees in one iteration, if that changes. All programs get the same."""
-        return None
-
-    def gradient(self, at: Array, sample: Any) -> Array:
-        """order × lanes, like `at`."""
-        raise NotImplementedError
-
-    def value(self, at: Array) -> Array | None:
-        """The cost itself, for the report: lanes."""
-        return None
-
-    def optimum(self) -> Array | None:
-        """Called with a lane for every node: order. By default it is found from the gradients."""
-        return None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +29,8 @@ class Own(Common):
     seed: int
     rows: Rows | None
     curvature: float
+    headline: str | None
+    """The measure that takes the place of the MSD. The optimum is then only zeros."""
 
     def part(self, topology: Topology) -> Self:
         return replace(self, rows=self.rows and self.rows.of(topology.nodes.id))
@@ -94,9 +43,9 @@ class Costs:
     """A user's class at some nodes, with its draws."""
 
     def __init__(
-        self, problem: Own, plugins: Plugins, ids: Array, labels: Array, memory: Memory
+        self, problem: Own, plugins: Plugins, ids: Array, labels: Array, memory: Memory, runs: range
     ) -> None:
-        self._seed, self._ids, self._runs = problem.seed, ids, memory.lanes // len(ids)
+        self._seed, self._ids, self._runs = problem.seed, ids, runs
         self._draws: dict[object, draws.Draws] = {}
         cost: Cost = plugins.find(problem.name, {})(memory)
         cost.order, cost.lanes, cost.labels = problem.order, memory.lanes, self._in_lanes(labels)
@@ -106,6 +55,7 @@ class Costs:
             cost.features, cost.targets, cost.shares = map(self._in_lanes, padded)
         cost.setup(**problem.options)
         isolate(cost, "gradient", shaped("order × lanes", problem.order, memory.lanes))
+        isolate(cost, "measures", named_lanes(memory.lanes))
         self.cost = cost
 
     def gradient_at(self, iteration: int) -> Callable[[Array], Array]:
@@ -113,10 +63,10 @@ class Costs:
         return lambda at: self.cost.gradient(at, sample)
 
     def _in_lanes(self, by_node: Array) -> Array:
-        return np.repeat(by_node, self._runs, axis=-1)
+        return np.repeat(by_node, len(self._runs), axis=-1)
 
     def _fixed(self, call: int, kind: Distribution, shape: tuple[int, ...]) -> Array:
-        drawn = draws.Draws(self._seed, f"cost {call}", self._ids, 1, kind, shape)
+        drawn = draws.Draws(self._seed, f"cost {call}", self._ids, range(1), kind, shape)
         return self._in_lanes(drawn.at(0))
 
     def _fresh(
@@ -132,8 +82,24 @@ class OwnWorld(CommonWorld):
     def __init__(self, problem: Own, setting: Setting) -> None:
         super().__init__(problem, setting)
         batch, self._curvature = self.batch, problem.curvature
-        self._costs = Costs(problem, setting.plugins, batch.ids, batch.nodes.label, batch.memory)
+        self._costs = Costs(
+            problem, setting.plugins, batch.ids, batch.nodes.label, batch.memory, batch.run_numbers
+        )
+        self._headline = problem.headline
 
     def begin(self, iteration: int, programs: list[Program]) -> list[Round]:
         gradient = self._costs.gradient_at(iteration)
         return [CostRound(iteration, p.estimate, gradient, self._curvature) for p in programs]
+
+    def end(self, iteration: int, programs: list[Program]) -> None:
+        if not self._headline:
+            return super().end(iteration, programs)
+        for values, program in zip(
+            self._squares[:, iteration - self._start], programs, strict=True
+        ):
+            has_diverged = ~np.isfinite(program.result()).all(axis=0)
+            values[:] = np.where(has_diverged, np.nan, self.measures(program)[self._headline])
+        return None
+
+    def measures(self, program: Program) -> dict[str, Array]:
+        return self._costs.cost.measures(program.result())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,14 @@ from graphlms.readers.labels import check_match, counted, is_numbering, listed, 
 from graphlms.readers.questions import asking
 from graphlms.readers.settings import TableSettings
 from graphlms.readers.text import is_stored
-from graphlms.scenarios.schema.tables import DataSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordingFiles(TableSettings):
+    input: Path | None = None
+    """A recording. It needs one of `output`, `forecast` and `hidden`."""
+    output: Path | None = None
+    """The recording of y. Both are used as given."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +116,7 @@ def _cut(recording: Recording, rows: np.ndarray, other: str) -> Recording:
     )
 
 
-def read_recordings(data: DataSettings, objects: Mapping[str, Any]) -> dict[str, Recording]:
+def read_recordings(data: RecordingFiles, objects: Mapping[str, Any]) -> dict[str, Recording]:
     """The input, and the output if there is one, cut to the times that they share."""
     recordings = {
         key: read_recording(objects.get(key, path), data)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from graphlms.readers.labels import NODE_NAMES, is_numbering, keyword, listed, plain_ids
 from graphlms.readers.questions import Question
-from graphlms.readers.settings import TableSettings
+from graphlms.readers.settings import ColumnSettings
 from graphlms.readers.tables.numbers import is_missing, is_number
 from graphlms.readers.tables.table import Table, row_labels
 from graphlms.readers.tables.times import is_time
@@ -15,14 +15,13 @@ from graphlms.readers.tables.times import is_time
 TIME_NAME = re.compile(r"(time|timestamp|date|datetime|datum|zeit|fecha)(utc|gmt|local|s|ms|sec)?")
 
 
-def find_header(table: Table, settings: TableSettings) -> Table:
+def find_header(table: Table, settings: ColumnSettings) -> Table:
     """The rows of data, under their names if they have any."""
     if table.names is not None or (table.cells.dtypes != "str").any():
         return table
     if settings.header is False:
         return table.below_titles(_titles(table, settings)).named(None)
-    times = settings.time if isinstance(settings.time, tuple) else [settings.time]
-    keys = *times, settings.node, settings.value
+    keys = settings.named_columns
     given = {keyword(name) for name in keys if isinstance(name, str)}
 
     def names_time(row: list[str]) -> bool:
@@ -34,7 +33,7 @@ def find_header(table: Table, settings: TableSettings) -> Table:
     return _without_units(found, settings)
 
 
-def transposed(table: Table, settings: TableSettings) -> Table:
+def transposed(table: Table, settings: ColumnSettings) -> Table:
     """A row a node becomes a column a node."""
     rows = table.from_row(0 if table.names else _titles(table, settings))
     cells = rows.cells.astype("str").to_numpy(dtype=object, na_value="").tolist()
@@ -47,13 +46,13 @@ def transposed(table: Table, settings: TableSettings) -> Table:
     return replace(table, name=f"{table.name} (transposed)", cells=flipped, names=None, comment=())
 
 
-def _words(row: list[str], settings: TableSettings) -> dict[int, str]:
+def _words(row: list[str], settings: ColumnSettings) -> dict[int, str]:
     """The cells that are no reading and no time, by their column."""
     known = (is_number, is_missing, is_time, (settings.missing or ()).__contains__)
     return {at: cell for at, cell in enumerate(row) if not any(test(cell) for test in known)}
 
 
-def _titles(table: Table, settings: TableSettings) -> int:
+def _titles(table: Table, settings: ColumnSettings) -> int:
     """How many leading rows start with a word and are narrower than the data."""
     for count, row in enumerate(table.head):
         if len(row) >= table.reach or not _words([cell for cell in row if cell][:1], settings):
@@ -61,7 +60,7 @@ def _titles(table: Table, settings: TableSettings) -> int:
     return 0
 
 
-def _by_first_row(table: Table, settings: TableSettings) -> Table:
+def _by_first_row(table: Table, settings: ColumnSettings) -> Table:
     titles = _titles(table, settings)
     first, below = table.head[titles], table.head[titles + 1 :]
     if sum(map(is_time, first)) > 2 and not any(map(is_time, (below or [[]])[0][1:])):
@@ -107,7 +106,7 @@ def _are_ids(table: Table, row: int) -> bool:
     raise table.header_question(row, "readings")
 
 
-def _without_units(table: Table, settings: TableSettings) -> Table:
+def _without_units(table: Table, settings: ColumnSettings) -> Table:
     """Skip a row under the header that has units, such as K or °C, in place of numbers."""
     first = table.rows(1)[0] if table.names and len(table.cells) else []
     words = _words(first, settings)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +13,14 @@ from graphlms.agents.messages.formats import FLOAT_BITS
 from graphlms.agents.plugins import Plugins, is_plugin
 from graphlms.agents.program import Program
 from graphlms.agents.rules import BASES, RULES
-from graphlms.network.engine.blame import own_traceback
+from graphlms.network.engine.blame import blamed_on_plugin
 from graphlms.network.errors import InputError
 from graphlms.network.faults import FAULTS, Fault
 from graphlms.network.problems import Cost
+from graphlms.problems.base import ProblemKeys
+from graphlms.problems.catalog import PROBLEMS
 from graphlms.readers.text import read_text
 from graphlms.scenarios.schema.classes import is_captured
-from graphlms.scenarios.schema.tables import DataSettings
 from graphlms.scenarios.schema.validation import nearest, validated
 
 
@@ -51,10 +52,21 @@ class RuleFinder:
             changes[part] = replace(encoding, format=name)
         return replace(algorithm, **changes)
 
-    def data(self, data: DataSettings) -> DataSettings:
-        if not is_plugin(data.problem):
-            return data
-        return replace(data, problem=self._checked(data.problem, {}, Cost, "data.problem"))
+    def data(self, table: Any) -> ProblemKeys:
+        if not isinstance(table, dict) or not isinstance(table.get("problem", ""), str):
+            return validated(ProblemKeys, table, "data")  # which says what is wrong
+        table = {key: value for key, value in table.items() if value is not None}
+        check_not_a_count(table.get("hidden"), "data.hidden")
+        if not (kind := next((kind for kind in PROBLEMS if kind.takes(table)), None)):
+            hint = nearest(table["problem"], {kind.name: 0 for kind in PROBLEMS})
+            raise InputError(f"data: the problem {table['problem']!r} is unknown; {hint}")
+        _refuse_others_keys(kind, table)
+        keys = validated(kind, table, "data")
+        if not is_plugin(keys.problem):
+            return keys
+        name = self._checked(keys.problem, {}, Cost, "data.problem")
+        check_options(self.plugins.find(name, {}), table.get("options", {}), "data.options")
+        return replace(keys, problem=name)
 
     def fault(self, table: Any, place: str) -> Fault:
         if not isinstance(table, dict) or not isinstance(table.get("kind"), str):
@@ -62,13 +74,8 @@ class RuleFinder:
         for key in ("nodes", "links"):
             check_not_a_count(table.get(key), f"{place}.{key}")
         kind = self._checked(table["kind"], FAULTS, Fault, f"{place}.kind")
-        try:
+        with blamed_on_plugin(f"{place}: failed to check its settings", self.plugins):
             fault: Fault = validated(self.plugins.find(kind, FAULTS), table | {"kind": kind}, place)
-        except InputError:
-            raise
-        except (Exception, SystemExit) as error:
-            details = own_traceback(error, self.plugins)
-            raise InputError(f"{place}: failed to check its settings:\n{details}") from None
         for key, value in asdict(fault).items():
             if isinstance(value, Path):
                 setattr(fault, key, self._taken_along(value, f"{place}.{key}"))
@@ -97,12 +104,10 @@ class RuleFinder:
         path = file if is_captured(file) else str(located(file, self.folder))
         try:
             self.plugins.sources[path] = self._text(path)
-            module = self.plugins.module(path)
         except InputError as error:
             raise InputError(f"{place}: {error}") from None
-        except (Exception, SystemExit) as error:
-            details = own_traceback(error, self.plugins)
-            raise InputError(f"{place}: {path} failed to load:\n{details}") from None
+        with blamed_on_plugin(f"{place}: {path} failed to load", self.plugins):
+            module = self.plugins.module(path)
         fitting = [
             key
             for key, value in vars(module).items()
@@ -114,6 +119,20 @@ class RuleFinder:
             hint = f"; {nearest(attribute, fitting)}" if fitting else ""
             raise InputError(f"{place}: {path} has no {base.__name__} class {attribute!r}{hint}")
         return f"{path}:{attribute}"
+
+
+def _refuse_others_keys(kind: type[ProblemKeys], table: dict[str, Any]) -> None:
+    for key in table:
+        owners = [other for other in PROBLEMS if key in {known.name for known in fields(other)}]
+        if not owners or kind in owners:
+            continue
+        if any(other.name == kind.name for other in owners):
+            raise InputError(f"data: {kind.stray(key)}")
+        names = " or ".join(dict.fromkeys(f'"{other.name}"' for other in owners))
+        raise InputError(
+            f"data: `{key}` has no meaning for the problem {table.get('problem', kind.name)}; "
+            f"it goes with problem = {names}"
+        )
 
 
 def check_options(rule: Any, options: Mapping[str, Any], place: str) -> None:

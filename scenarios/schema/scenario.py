@@ -13,7 +13,7 @@ from graphlms.network.links.settings import RADIOS
 from graphlms.readers.text import read_text
 from graphlms.scenarios.bundled import bundled
 from graphlms.scenarios.schema.classes import is_captured, with_classes_named
-from graphlms.scenarios.schema.rules import RuleFinder, check_not_a_count, located
+from graphlms.scenarios.schema.rules import RuleFinder, located
 from graphlms.scenarios.schema.tables import ScenarioSettings
 from graphlms.scenarios.schema.validation import nearest, validated
 
@@ -85,12 +85,10 @@ class Scenario:
         plain, self.objects = _without_objects(self.tables)
         finder = RuleFinder(self.folder, self.texts)
         with self.blamed():
-            faults = plain.pop("fault", [])
+            faults, data = plain.pop("fault", []), plain.pop("data", {})
             for key, value in (("fault", faults), ("algorithm", plain.get("algorithm", []))):
                 if not isinstance(value, list | tuple):
                     raise InputError(f"{key}: should be a list of tables, written [[{key}]]")
-            if isinstance(plain.get("data"), dict):
-                check_not_a_count(plain["data"].get("hidden"), "data.hidden")
             if isinstance(links := plain.get("links"), dict):
                 plain["links"] = RADIOS.get(str(links.get("radio")), {}) | links
             if isinstance(plain.get("sweep"), dict):
@@ -102,7 +100,7 @@ class Scenario:
                     finder.algorithm(algorithm, f"algorithm.{at}")
                     for at, algorithm in enumerate(settings.algorithm)
                 ),
-                data=finder.data(settings.data),
+                data=_with_paths_located(finder.data(data), self.folder),
                 fault=tuple(finder.fault(table, f"fault.{at}") for at, table in enumerate(faults)),
             )
         self.plugins = finder.plugins

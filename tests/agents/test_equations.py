@@ -43,6 +43,7 @@ def middle():
         neighbor_degrees=lane([1, 1]),
         memory=Memory(1),
         uniform=None,
+        shared_uniform=None,
         ask_oracle=None,
     )
 
@@ -129,7 +130,7 @@ def test_estimates_agree_with_the_dense_transcription(inline, order):
     result, setup = inline.run(scenario), prepare(scenario)
     weights, sensors = setup.graph.weights.toarray(), setup.job.problem.sensors
     x, v = (
-        draws.Draws(1, name, np.arange(12), 2, draws.normal)[range(200)][:, 1::2]
+        draws.Draws(1, name, np.arange(12), range(2), draws.normal)[range(200)][:, 1::2]
         * np.sqrt(getattr(sensors, f"{name}_variance"))
         for name in ("input", "noise")
     )

@@ -31,7 +31,7 @@ class World:
         setup = prepare(graphlms.Scenario(SCENARIO))
         sensors, weights = setup.job.problem.sensors, setup.graph.weights.toarray()
         x, v = (
-            draws.Draws(1, name, np.arange(NODES), 1, draws.normal)[range(ITERATIONS)]
+            draws.Draws(1, name, np.arange(NODES), range(1), draws.normal)[range(ITERATIONS)]
             * np.sqrt(getattr(sensors, f"{name}_variance"))
             for name in ("input", "noise")
         )
@@ -153,7 +153,7 @@ def test_rls_needs_a_forgetting_factor(estimates):
 
 def worst_error(rule, z, scale=1.0):
     """Of one node that learns [0.5, 0.4], once it has had 200 samples."""
-    node = Node(2, 0, 1, None, None, None, None, np.ones((2, 1)), None, Memory(1), None, None)
+    node = Node(2, 0, 1, None, None, None, None, np.ones((2, 1)), None, Memory(1), None, None, None)
     adaptation, truth, now = rule(node, Algorithm(step=0.05)), np.array([0.5, 0.4]), Round()
     noise = 0.1 * np.random.default_rng(1).normal(size=len(z))
     now.estimate, errors = np.zeros((2, 1)), []

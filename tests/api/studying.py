@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from graphlms import Emulator
+from graphlms.network.engine.marks import marks
 from graphlms.network.runtime import checkpoint_policy as pace
 from graphlms.network.runtime.job import Job
 from graphlms.network.runtime.progress import Progress
@@ -77,6 +78,7 @@ def split_by_algorithm(monkeypatch, slots=1):
         for at, algorithm in enumerate(job.experiment.algorithms):
             whole, factor = job.experiment, slots if at else 1
             lengths = {key: factor * getattr(whole, key) for key in ("iterations", "score_from")}
+            lengths["marks"] = marks(lengths["iterations"])
             lengths["trace"] = range(factor * whole.trace.stop)
             jobs.append(replace(job, experiment=replace(whole, algorithms=(algorithm,), **lengths)))
         return jobs

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from rich.console import Console
 from studying import FAULTY, Onlooker, split_by_algorithm
 
+from graphlms.agents.measure import MSD
 from graphlms.cli import terminal
 from graphlms.network.runtime.progress import Outlook, Standing, Stretch
 from graphlms.study import watch
@@ -53,14 +54,14 @@ def test_bins_hold_the_means_however_the_stretches_fall_and_overlap(steps):
 )
 def test_the_error_and_its_trend(decibels, standing):
     onlooker = Onlooker()
-    Watch(onlooker, [200], False, None).of_cell(0, {}).measured(stretch(0, 10 ** (decibels / 10)))
+    Watch(onlooker, [200], MSD, None).of_cell(0, {}).measured(stretch(0, 10 ** (decibels / 10)))
     assert onlooker.outlooks[-1].standings == [("a", *standing)]
 
 
 def test_the_time_left_counts_the_twins_and_not_what_was_resumed(monkeypatch):
     clock, onlooker = [1.0], Onlooker()
     monkeypatch.setattr(watch.time, "monotonic", lambda: clock[0])
-    cell = Watch(onlooker, [2 * 1000], False, None).of_cell(0, {})
+    cell = Watch(onlooker, [2 * 1000], MSD, None).of_cell(0, {})
     cell.measured(stretch(0, [1] * 500, is_earlier=True))
     for now, start in ((30, 500), (31, 600), (32, 700)):
         clock[0] = now

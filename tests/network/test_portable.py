@@ -33,7 +33,7 @@ paths = motion.waypoints(50, np.random.default_rng(0), 99, 100, (1, 2), 3)
 metres = paths.distance(np.arange(49), np.arange(1, 50), np.arange(99.0)[:, None])
 show(metres, radio.Falloff.of(settings.PathLoss()).at(metres))
 for fill in (draws.normal, functools.partial(draws.heavy_tailed, 2.5)):
-    show(draws.Draws(1, "noise", np.arange(100), 1000, fill)[range(32)])
+    show(draws.Draws(1, "noise", np.arange(100), range(1000), fill)[range(32)])
 """
 
 
@@ -56,7 +56,7 @@ def test_an_unknown_position_stays_unknown():
 def test_the_last_bit_of_the_exponential_moves_no_normal_draw(monkeypatch):
     def drawn():
         distributions._ziggurat.cache_clear()
-        return draws.Draws(1, "input", np.arange(50), 1000, draws.normal)[range(32)]
+        return draws.Draws(1, "input", np.arange(50), range(1000), draws.normal)[range(32)]
 
     ours, exp, bell = drawn(), np.exp, distributions._bell
     monkeypatch.setattr(np, "exp", lambda x: exp(x) * (1 + 2**-51))

@@ -8,7 +8,6 @@ from sklearn.linear_model import LogisticRegression
 import graphlms
 from graphlms import InputError, Scenario
 from graphlms.analysis.report.run import run_page
-from graphlms.analysis.report.sections.optimum import TITLES
 from graphlms.problems.table import world as samples_module
 from graphlms.scenarios.setup import prepare
 
@@ -168,7 +167,8 @@ def test_arrays_from_python_are_stored_and_run_again(inline, tmp_path):
     assert stored.progress["iteration"].tolist() == list(range(20))
     table, *plots = run_page(stored).section("Cost and agreement")
     labels = [axes.get_ylabel() for plot in plots for axes in plot.figure().axes]
-    assert labels == table.heads[1:] == list(TITLES.values())
+    titles = ["Gap in cost", "Disagreement (dB)", "Held-out loss", "Held-out accuracy"]
+    assert labels == table.heads[1:] == titles
 
 
 def test_a_sweep_lists_the_gap_in_cost(inline):

@@ -74,7 +74,7 @@ class Chart {
 }
 
 function errorChart(parent, title) {
-  return new Chart(parent, title, { y_axis_type: data.isRecorded ? "log" : "linear" });
+  return new Chart(parent, title, { y_axis_type: data.errorScale === "log" ? "log" : "linear" });
 }
 
 const errorSeries = (name, decibels, color) => ({ name, values: Array.from(decibels, shownError), color });

@@ -38,7 +38,12 @@ def page_data(run: Run) -> Data:
     choice = choose(run, list(dict.fromkeys(wanted)), _NODE_BYTES * moments, _LINK_BYTES * moments)
     nodes, faults = choice.nodes, _faults(run, choice)
     return {
-        "isRecorded": not run.has_truth,
+        "errorName": run.headline.title,
+        "errorScale": "dB"
+        if run.headline.unit == "dB"
+        else "log"
+        if run.headline.is_error
+        else "linear",
         "note": sentences(
             choice.note,
             len(names) < len(run.behaviours) and f"These are the first {len(names)} algorithms.",
@@ -60,7 +65,9 @@ def page_data(run: Run) -> Data:
 
 def _algorithm(run: Run, name: str, choice: Choice, algorithms: int) -> Data:
     seen, nodes, links = run.behaviours[name], choice.nodes, choice.links
-    errors = pd.DataFrame(seen.error.T)
+    errors, headline = pd.DataFrame(seen.error.T), run.headline
+    level = _decibels if headline.is_error or headline.unit == "dB" else np.asarray
+    worst = errors.max() if headline.better == "lower" else errors.min()
     rates = seen.received_bytes[:, links] / np.diff(seen.moments, prepend=-1)[:, None]
     return {
         "name": name,
@@ -69,9 +76,9 @@ def _algorithm(run: Run, name: str, choice: Choice, algorithms: int) -> Data:
         "periods": _periods(run, name, int(seen.moments[-1]) + 1),
         **{kind: _packed(values[:, nodes]) for kind, values in seen.sensors.readings.items()},
         "repeats": _packed(seen.sensors.repeats[..., nodes].max(axis=0).clip(max=65_535), "u2"),
-        "error": _packed(_decibels(seen.error[:, nodes])),
-        "medianError": _packed(_decibels(errors.median().to_numpy())),
-        "worstError": _packed(_decibels(errors.max().to_numpy())),
+        "error": _packed(level(seen.error[:, nodes])),
+        "medianError": _packed(level(errors.median().to_numpy())),
+        "worstError": _packed(level(worst.to_numpy())),
         "held": _packed(seen.held[:, nodes]),
         "gap": _packed(seen.gap[:, nodes]),
         "trustedBy": _steps(seen.trusted_by[:, nodes], "u1", 1 / 200),

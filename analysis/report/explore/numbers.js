@@ -43,9 +43,9 @@ const rounded = known((value) => String(Number(value.toPrecision(3))));
 const percent = known((share) => `${Math.round(100 * share)}%`);
 
 // Errors are held in dB, but those of a recording are shown in its own units.
-const errorName = data.isRecorded ? "Mean squared error" : "MSD (dB)";
-const shownError = (db) => (data.isRecorded ? 10 ** (db / 10) : db);
-const errorText = known((db) => (data.isRecorded ? rounded(shownError(db)) : `${db.toFixed(1)} dB`));
+const errorName = data.errorName;
+const shownError = (db) => (data.errorScale === "log" ? 10 ** (db / 10) : db);
+const errorText = known((db) => (data.errorScale !== "dB" ? rounded(shownError(db)) : `${db.toFixed(1)} dB`));
 
 // The iterations that a moment stands for: from `start` to before `stop`.
 function stretchOf({ algorithm: { moments }, moment }) {

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from graphlms.analysis.measures import diverged
 from graphlms.analysis.report import parts, plots_time, seconds
 from graphlms.analysis.report.drawing import MOST_BANDS
 from graphlms.analysis.report.page import Block, Plot, Table, sentences
@@ -15,6 +16,12 @@ from graphlms.analysis.results.entries import stretch_length
 def errors(run: Run) -> Iterator[Block]:
     rows = [{"Algorithm": entry.label} | parts.scores(entry) for entry in run.entries]
     yield Table(rows, parts.scores_caption(run.entries))
+    yield Table(
+        [{"Algorithm": name, "What happened": how} for name, how in diverged(run.summary).items()],
+        "An algorithm that diverges in any run has no numbers. `first_run` repeats one run alone.",
+        text=("Algorithm", "What happened"),
+        title="Diverged",
+    )
     yield from seconds.error_plot(run.drawn, run.left_out, run.summary["faults"])
     stretch = stretch_length(run.summary)
     notes = sentences(
@@ -23,19 +30,19 @@ def errors(run: Run) -> Iterator[Block]:
         run.shading,
         run.left_out,
     )
-    if run.entries[0].is_recorded:
+    if run.summary["baseline"]:
         yield from _recording(run, notes)
         return
     has_bands = run.summary["runs"] > 1 and len(run.drawn) <= MOST_BANDS
     caption = sentences(
-        "Mean-square deviation of the network as it learns.",
+        f"The {run.entries[0].noun} of the network as it learns.",
         has_bands and "Bands are 95% intervals over the runs.",
         notes,
     )
     yield Plot("error", partial(plots_time.deviation_curves, run.result, run.drawn), caption)
     reasons: dict[str, list[str]] = {}
     for entry in run.entries:
-        if entry.facts["theory_note"]:
+        if entry.facts["theory_note"] and run.has_truth:
             reasons.setdefault(entry.facts["theory_note"], []).append(entry.label)
     yield Table(
         [{"Algorithm": ", ".join(names), "Why": why} for why, names in reasons.items()],

@@ -55,7 +55,8 @@ def faults(run: Run) -> Iterator[Block]:
     if unmeasured := [str(index) for index, fault in faults if not fault["impact"]]:
         yield (
             f"The added error is unknown for fault {listed(unmeasured, MOST_TWINS)}: there is "
-            "no twin run without it, because report.fault_impact is off or the twin diverged."
+            "no twin run without it, because report.fault_impact is off, the twin diverged, or the "
+            "headline measure is no squared error."
         )
 
 

@@ -62,8 +62,9 @@ def traffic_map(run: Run) -> Iterator[Block]:
 
 def _is_one_team(run: Run) -> bool:
     """With a common optimum and no trust rule, there are no clusters to show."""
+    is_shared = "disagreement_db" in run.entries[0].facts
     rules = {algorithm.get("trust") for algorithm in run.scenario.get("algorithm", [])}
-    return "progress" in run.result.tables and rules <= {"everyone", "nobody"}
+    return is_shared and rules <= {"everyone", "nobody"}
 
 
 def _counts(run: Run, name: str) -> Row:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from graphlms.analysis.measures import diverged
 from graphlms.analysis.report import anomalies as standouts
 from graphlms.analysis.report import parts, seconds
 from graphlms.analysis.report.page import Block, Row, Table, sentences
@@ -25,9 +26,10 @@ def in_short(run: Run) -> Iterator[Block]:
             "The algorithms were interrupted at different iterations, so their final errors and "
             "their traffic cannot be compared."
         )
+    failed = parts.listed([f"“{name}”" for name in diverged(run.summary)], _MOST_NAMED)
     paragraphs = (
         seconds.in_short(run.entries),
-        outcome,
+        sentences(outcome, failed and f"That leaves out {failed}, which diverged."),
         sentences(_faults(run), *escapes(run.summary), *_standouts(run)),
     )
     return filter(None, paragraphs)
@@ -37,7 +39,7 @@ def worst_nodes(run: Run) -> Iterator[Block]:
     yield Table(
         [row for entry in run.drawn for row in _worst_of(run, entry)],
         sentences(
-            f"The {WORST_NODES} scored nodes with the greatest final error. All are in nodes.csv.",
+            f"The {WORST_NODES} scored nodes with the worst final {run.entries[0].noun}. All are in nodes.csv.",
             run.summary["faults"] and "A node that lies, or is dead by then, is not scored.",
             run.left_out,
         ),
@@ -48,12 +50,12 @@ def worst_nodes(run: Run) -> Iterator[Block]:
 
 def _worst_of(run: Run, entry: Entry) -> Iterator[Row]:
     name = entry.algorithm
-    errors = run.nodes("mse" if entry.is_recorded else "msd_db", name).astype(float)
+    errors = run.nodes(run.headline.name, name).astype(float)
     scored = np.flatnonzero(np.isfinite(errors))
-    for node in scored[(-errors[scored]).argsort(kind="stable")[:WORST_NODES]]:
+    for node in scored[(-run.headline.sign * errors[scored]).argsort(kind="stable")[:WORST_NODES]]:
         row = {"Algorithm": entry.label, "Node": str(run.labels[node])}
-        row["MSE" if entry.is_recorded else "MSD (dB)"] = parts.error_text(errors[node], entry)
-        row["The median node's"] = parts.error_text(np.median(errors[scored]), entry)
+        row[run.headline.title] = run.headline.text(errors[node])
+        row["The median node's"] = run.headline.text(np.median(errors[scored]))
         if name in run.behaviours:
             row["Trusted by its listeners"] = percent(run.behaviours[name].trusted_by[-1, node])
         yield row | {"Faults at it": _faults_at(run, node)}

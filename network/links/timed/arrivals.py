@@ -97,11 +97,11 @@ class Arrivals(TimedFates):
             np.equal(self.times_in, OVERFLOWED, out=self.overflowed[step])
         if self.may_lose:
             self.through = self.through & self.arrives[planned]
-        self.held_for = self.delay[planned if len(self.delay) > 1 else 0]
+        self.held = self.held_for(iteration)
         """Iterations, by delay faults. With slots, that is added to the times instead."""
         if self.longest_delay and self.timing.is_free:
-            self.times_in = self.times_in + self.held_for * self.timing.slot
-            self.held_for = NEVER[0].view(np.int8)
+            self.times_in = self.times_in + self.held * self.timing.slot
+            self.held = NEVER[0].view(np.int8)
         if len(self._times):
             self._times[:, step] = rows[:, 1], self.times_in
 
@@ -116,10 +116,11 @@ class Arrivals(TimedFates):
 
     def in_time(self, horizon: Array | float) -> Array:
         in_time = self.through & (self.times_in <= horizon)
-        return in_time & (self.held_for == 0) if self.longest_delay else in_time
+        return in_time & (self.held == 0) if self.longest_delay else in_time
 
     def judge(self, iteration: int, horizon: Array | float) -> None:
         """`horizon` is when the receivers go on."""
+        self.horizon = horizon
         if not self.is_any:
             return
         self.punctual, self.is_any_late = self.through, False

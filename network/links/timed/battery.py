@@ -8,7 +8,7 @@ from graphlms.network.links.columns import Column
 from graphlms.network.links.cost_model import Tariff
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.departures import Departures
-from graphlms.network.links.timed.timing import Timing
+from graphlms.network.links.timing import Timing
 
 
 class Batteries(Stateful):

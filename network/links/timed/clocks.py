@@ -6,7 +6,7 @@ import numpy as np
 
 from graphlms.agents.memory import Array, Stateful
 from graphlms.network.lanes.batch import Batch
-from graphlms.network.links.timed.timing import Timing
+from graphlms.network.links.timing import Timing
 
 _EDGE = 1e-6
 """Of a slot. A time this close below a slot's start is only there by rounding."""
@@ -21,6 +21,10 @@ class Clock(Stateful):
         super().__init__(batch.memory)
         self.batch, self.timing = batch, timing
         self.compute = batch.in_lanes(timing.compute[batch.ids])
+        self.ticks = True
+        """Whether any of them ticks in the iteration under way."""
+        self.stepping: Array | None = None
+        """The lanes that step then, unless all do or none."""
 
     def plan(self, span: range) -> None:
         self._start = span.start

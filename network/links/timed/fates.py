@@ -12,7 +12,7 @@ from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.graphs.topology import Links
 from graphlms.network.lanes.draws import Dice
 from graphlms.network.links.fates import ALWAYS, Fates
-from graphlms.network.links.timed.timing import Timing
+from graphlms.network.links.timing import Timing
 
 
 class Conditions(NamedTuple):

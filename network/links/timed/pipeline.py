@@ -1,18 +1,11 @@
-"""The way of a stream in time, and the routes that are made of such."""
+"""The way of a stream in time."""
 
 from graphlms.agents.memory import Array
-from graphlms.agents.messages.port import Port
-from graphlms.agents.messages.stream import Stream
-from graphlms.network.faults.base import Fault
-from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.links import stages
-from graphlms.network.links.fates import Fates
 from graphlms.network.links.mailbox import Mailbox
 from graphlms.network.links.pipeline import Heard, Pipeline
-from graphlms.network.links.routes import Routes
-from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.arrivals import Arrivals
-from graphlms.network.links.timed.clocks import Clock, FreeClock
+from graphlms.network.links.timed.clocks import FreeClock
 
 
 class TimedPipeline(Pipeline):
@@ -20,6 +13,7 @@ class TimedPipeline(Pipeline):
     mailbox holds what the node cannot use at once."""
 
     _fates: Arrivals
+    needs_step = False
 
     def _needs_presence(self) -> bool:
         return self.stream.may_stay_silent
@@ -31,34 +25,27 @@ class TimedPipeline(Pipeline):
         return stages.Screening(self.stream, factor, between_steps=self._fates.timing.is_free)
 
     def _prepare_transit(self) -> list[stages.Stage]:
-        port, arrivals, self._line = self.port, self._fates, None
+        port, arrivals = self.port, self._fates
         self._keeps_late = port.use_late or port.buffer > 0
         is_needed = port.buffer or (port.use_late and arrivals.may_be_late)
         self._mailbox = None
         if is_needed or not arrivals.timing.is_common:
-            self._mailbox = Mailbox(self.stream, arrivals, port.buffer)
+            self._mailbox = Mailbox(self.stream, arrivals, port, arrivals.timing)
         return []
 
     def plan(self, span: range) -> None:
         super().plan(span)
-        if self._mailbox:
-            self._mailbox.plan()
+        self._is_empty = not self._mailbox or self._mailbox.is_empty()
 
-    def receive_by(
-        self,
-        iteration: int,
-        count: int,
-        horizon: Array | float,
-        stepping: Array | None,
-        ticks: bool,
-    ) -> Heard | None:
-        """What has come by `horizon`, for the lanes that are `stepping` if any clock `ticks`."""
+    def _arrived(self, iteration: int, count: int) -> Heard | None:
+        """What has come by the time that the nodes go on."""
         arrivals, mailbox, clock = self._fates, self._mailbox, self._fates.clock
+        horizon, ticks = arrivals.horizon, clock.ticks
         # Shifted signals are needed only for the next regressor.
         has_longer = ticks and self.port.kind == "signals" and isinstance(clock, FreeClock)
         if has_longer and isinstance(clock, FreeClock):
             horizon = clock.before_next_tick(iteration)
-        is_prompt = arrivals.timing.is_common and (not mailbox or mailbox.is_empty)
+        is_prompt = arrivals.timing.is_common and self._is_empty
         if (
             arrivals.is_any
             and arrivals.is_complete
@@ -71,10 +58,13 @@ class TimedPipeline(Pipeline):
             codes, heard, counts, is_any_late = came
             if not mailbox or (is_prompt and not (self.port.buffer or is_any_late)):
                 return self._distorted(iteration, *self._decoded(count, codes, heard))
-            mailbox.put(codes, heard, counts)
-        if not (ticks and mailbox) or mailbox.is_empty:
+            mailbox.put(codes, heard, counts, arrivals.held, arrivals.times_in)
+            self._is_empty = False
+        if not (ticks and mailbox) or self._is_empty:
             return None
-        return self._distorted(iteration, *mailbox.release(count, horizon, stepping))
+        released = mailbox.release(count, horizon, clock.stepping)
+        self._is_empty = arrivals.timing.is_common and mailbox.is_empty()
+        return self._distorted(iteration, *released)
 
     def _take_in(
         self, iteration: int, horizon: Array | float, has_longer: bool
@@ -97,18 +87,3 @@ class TimedPipeline(Pipeline):
         for stage in self._on_codes:
             codes, heard = stage.apply(iteration, codes, heard)
         return codes, heard, counts, is_any_late
-
-
-class TimedRoutes(Routes):
-    def __init__(
-        self, faults: FaultPlan, links: LinkSettings, clock: Clock, is_traced: bool
-    ) -> None:
-        super().__init__(faults, links)
-        self._clock, self._is_traced = clock, is_traced
-
-    def _new_fates(self, exchange: int, faults: dict[int, Fault]) -> Fates:
-        retries, is_traced = self._links.retries, self._is_traced
-        return Arrivals(self._faults, exchange, faults, retries, self._clock, is_traced=is_traced)
-
-    def _pipeline(self, port: Port, stream: Stream, fates: Fates, screen: float | None) -> Pipeline:
-        return TimedPipeline(port, stream, fates, screen)

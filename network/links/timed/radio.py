@@ -10,7 +10,7 @@ from graphlms.agents.memory import Array, Stateful
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.clocks import TIE
-from graphlms.network.links.timed.timing import Timing
+from graphlms.network.links.timing import Timing
 
 
 class Load(NamedTuple):

@@ -9,7 +9,7 @@ from graphlms.network.links.message_buffer import Pigeonhole, Strip
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.departures import Departures
 from graphlms.network.links.timed.fates import Conditions
-from graphlms.network.links.timed.timing import Timing
+from graphlms.network.links.timing import Timing
 
 
 def needs_roll_call(timing: Timing, links: LinkSettings, faults: FaultPlan) -> bool:

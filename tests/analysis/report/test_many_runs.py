@@ -22,7 +22,7 @@ def test_a_sweep_shows_each_cell_and_marks_the_diverged(swept):
     assert heat.lines[0].get_xydata().tolist() == [[2, 0], [2, 1]]
     over_step = drawn(page, "sweep-0").axes[0].lines[0]
     np.testing.assert_array_equal(over_step.get_xydata().T, [[0.02, 0.05, 9], errors[0]])
-    assert [row["Cell"] for row in tables(page, "Diverged cells")[0]] == ["4", "5"]
+    assert [row["Cell"] for row in tables(page, "Diverged cells")[0]] == ["4", "4", "5", "5"]
     assert len(tables(page, "All cells")[0]) == 8
     assert "diverged" in svg_texts(svg_of(page, "sweep-0"))
 
@@ -38,7 +38,7 @@ def test_the_front_is_what_nothing_beats(swept):
 
 def test_a_sweep_in_which_every_cell_diverges(inline):
     page = page_of(inline.run(BASE, sweep={"algorithm.*.step": [8.0, 9.0]}))
-    assert len(tables(page, "Diverged cells")[0]) == 2
+    assert len(tables(page, "Diverged cells")[0]) == 4
     assert not list(page.plots())
 
 

@@ -28,7 +28,7 @@ def test_the_opening_holds_the_results_numbers(faulty, recorded, swept):
     is_beaten = (recorded.algorithms.mse < recorded.algorithms.baseline_mse).any()
     assert ("is beaten by" if is_beaten else "is not beaten") in opening(recorded)
     assert f"is {swept.sweep.msd_db.min():.2f} dB" in opening(swept)
-    assert "leaves out 2 cells that diverged" in opening(swept)
+    assert "leaves out what diverged, in 2 cells" in opening(swept)
 
 
 def test_a_ranking_comes_with_what_speaks_against_it(inline):

@@ -69,7 +69,10 @@ def test_intervals_over_two_seeds_cover_the_true_mean(deviations):
     errors = np.ones((3000, 20, 20))
     for deviation, shape in zip((*deviations, 0.1), ((20, 1), (1, 20), (20, 20)), strict=True):
         errors *= random.lognormal(-(deviation**2) / 2, deviation, (len(errors), *shape))
-    cells = {n: {"values": {"seed": n // 20, "graph.seed": n % 20}} for n in range(400)}
+    cells = {
+        n: {"values": {"seed": n // 20, "graph.seed": n % 20}, "summary": {"task": "forecast"}}
+        for n in range(400)
+    }
     columns = {"cell": np.arange(400).repeat(len(errors)), "mse": errors.reshape(-1, 400).T.ravel()}
     curve = Setting({}, cells, pd.DataFrame(columns | {"algorithm": 0})).curve(0)
     assert 0.935 < ((curve.low <= 1) & (curve.high >= 1)).mean() < 0.99

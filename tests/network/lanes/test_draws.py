@@ -23,9 +23,9 @@ def test_the_mixing_is_splitmix64():
 
 @pytest.mark.parametrize("runs", [1, 3, 4])
 def test_a_draw_depends_only_on_its_link_run_and_iteration(runs):
-    whole = draws.Dice(1, "loss", LINKS, runs).uniform(range(500))
+    whole = draws.Dice(1, "loss", LINKS, range(runs)).uniform(range(500))
     assert whole.shape == (500, 5, 12 * runs)
-    one_node = draws.Dice(1, "loss", LINKS[:, 7:8], runs)
+    one_node = draws.Dice(1, "loss", LINKS[:, 7:8], range(runs))
     columns = slice(7 * runs, 8 * runs)
     np.testing.assert_array_equal(one_node.uniform(range(41, 77)), whole[41:77, :, columns])
     np.testing.assert_array_equal(one_node.uniform_at(499), whole[499, :, columns])
@@ -33,14 +33,16 @@ def test_a_draw_depends_only_on_its_link_run_and_iteration(runs):
 
 def test_no_two_links_runs_iterations_purposes_or_seeds_are_related():
     variants = [(1, "loss"), (2, "loss"), (1, "delay")]
-    drawn = np.hstack([draws.Dice(*v, LINKS, 3).uniform(range(4001))[:, 0] for v in variants])
+    drawn = np.hstack(
+        [draws.Dice(*v, LINKS, range(3)).uniform(range(4001))[:, 0] for v in variants]
+    )
     assert stats.kstest(drawn.ravel(), "uniform").pvalue > 0.001
     correlations = np.corrcoef(np.hstack([drawn[1:], drawn[:-1]]).T)
     assert np.abs(np.triu(correlations, 1)).max() < 5 / np.sqrt(4000)
 
 
 def test_chances_and_integers_come_at_their_rates():
-    dice, span = draws.Dice(1, "loss", LINKS, 20), range(1000)
+    dice, span = draws.Dice(1, "loss", LINKS, range(20)), range(1000)
     assert not dice.chance(span, 0).any()
     assert dice.chance(span, 1).all()
     assert dice.chance(span, 0.003).mean() == pytest.approx(0.003, rel=0.05)
@@ -59,7 +61,7 @@ def test_chances_and_integers_come_at_their_rates():
     ids=["normal", "Student"],
 )
 def test_draws_follow_their_law_into_the_tails(distribution, law):
-    drawn = draws.Draws(1, "noise", np.arange(20), 100, distribution)[range(1000)]
+    drawn = draws.Draws(1, "noise", np.arange(20), range(100), distribution)[range(1000)]
     tails = [1e-5, 1e-4, 1e-3]
     shares = np.array([0, *tails, *np.linspace(0.005, 0.995, 199), *(1 - np.flip(tails)), 1])
     counts = np.histogram(drawn, law.ppf(shares))[0]
@@ -85,7 +87,7 @@ def test_the_rare_draws_fill_what_the_layers_leave_uncovered():
 
 def test_a_normal_draw_does_not_depend_on_how_it_is_asked_for():
     def source(keys):
-        return draws.Draws(1, "input", keys, 3, draws.normal, shape=(2,))
+        return draws.Draws(1, "input", keys, range(3), draws.normal, shape=(2,))
 
     whole = source(np.arange(9))[range(100)]
     np.testing.assert_array_equal(source(np.array([4])).at(77), whole[77, :, 12:15])
@@ -106,4 +108,4 @@ def test_no_numpy_is_allowed_that_crashes_on_a_certain_chance():
     project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
     (numpy,) = (r for r in map(Requirement, project["dependencies"]) if r.name == "numpy")
     assert not list(numpy.specifier.filter(["2.2.0", "2.2.1"]))
-    assert draws.Dice(1, "loss", LINKS, 1).chance(range(32), 1).all()
+    assert draws.Dice(1, "loss", LINKS, range(1)).chance(range(32), 1).all()

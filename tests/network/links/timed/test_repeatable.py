@@ -13,7 +13,7 @@ def in_pieces(monkeypatch):
     advance = RoundLoop.advance
 
     def interrupted(loop, start, *arguments):
-        if start and not loop.experiment.is_centralized:
+        if start and not loop.experiment.algorithms[0].is_centralized:
             saved = loop.save()
             loop.__init__(*loop.made_of)
             loop.restore(saved)

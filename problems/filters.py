@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from graphlms.agents.memory import Array
 from graphlms.network.faults.base import Changing
 from graphlms.network.faults.plan import of
 from graphlms.network.graphs.topology import Topology
+from graphlms.network.lanes.distributions import Distribution, heavy_tailed, normal
 from graphlms.network.problems.base import Problem, Setting
 from graphlms.network.table import TableById
 
@@ -29,6 +31,11 @@ class Synthetic(Problem):
     """clusters × order."""
     sensors: Sensors
     noise_tails: float | None = None
+    input_memory: float = 0.0
+    input_coupling: float = 0.0
+
+    def noise(self) -> Distribution:
+        return partial(heavy_tailed, self.noise_tails) if self.noise_tails else normal
 
     def part(self, topology: Topology) -> Self:
         return replace(self, sensors=self.sensors.of(topology.neighbors.id))

@@ -10,6 +10,13 @@ from graphlms.agents.signals.buffered import BufferedRegister
 from graphlms.agents.signals.shift import ShiftRegister
 from graphlms.network.problems.base import Setting
 
+MAX_FILTER_ORDER = 64
+
+
+def check_order(order: int | None) -> None:
+    if order and order > MAX_FILTER_ORDER:
+        raise ValueError(f"a graph filter's order is at most {MAX_FILTER_ORDER}, not {order:,}")
+
 
 class Registers:
     """Algorithms that treat signals alike get the same regressors, so they share a register."""

@@ -1,0 +1,87 @@
+"""A quantity that is reported: what it is called, how it is shown and how it is averaged."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+TAKEN = frozenset(
+    """algorithm backlog baseline_mse alone_mse cell clock cluster cost_gap digest disagreement_db
+    diverged error high interval iteration living_nodes low measures messages msd_db mse node run
+    scored_nodes seconds sent settled status steps target to_target total_bytes energy_j unmet
+    x y""".split()  # noqa: SIM905
+)
+"""The results use these names themselves."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Its values are averaged as they are given: over the scored nodes, the runs and the seeds."""
+
+    name: str
+    """Its key and column in the results."""
+    heading: str = ""
+    unit: str = ""
+    """With `dB`, the values are powers, and their mean is stored and shown in decibels. With `%`,
+    they are shares from 0 to 1."""
+    better: Literal["lower", "higher"] = "lower"
+    meaning: str = ""
+    """A sentence for the report."""
+    is_error: bool = False
+    """Whether it is a squared error, whose changes count by their ratio."""
+    is_rough: bool = False
+    """Whether it rises and falls with the data, so that only a moving mean of it says much."""
+
+    def __post_init__(self) -> None:
+        if self.better not in ("lower", "higher"):
+            raise ValueError(f'`better` should be "lower" or "higher", not {self.better!r}')
+
+    @property
+    def title(self) -> str:
+        """For an axis or the head of a column."""
+        return (self.heading or self.name) + f" ({self.unit})" * (self.unit not in ("", "%"))
+
+    @property
+    def sign(self) -> int:
+        """Times this, a lower value is better."""
+        return 1 if self.better == "lower" else -1
+
+    @property
+    def can_settle(self) -> bool:
+        return self.is_error and not self.is_rough
+
+    def stored(self, values: Any) -> Any:
+        """From means of the given values to the numbers in the results."""
+        return 10 * np.log10(np.maximum(values, 1e-300)) if self.unit == "dB" else values
+
+    def given(self, stored: Any) -> Any:
+        return 10 ** (stored / 10) if self.unit == "dB" else stored
+
+    def text(self, stored: float | None, *, with_unit: bool = False) -> str:
+        if stored is None or math.isnan(stored):
+            return "–"
+        if self.unit == "%":  # only none is 0.0%, and only all is 100.0%
+            shown = f"{stored:.1%}"
+            rounded = {"0.0%": "<0.1%", "100.0%": ">99.9%"}
+            return shown if stored in (0, 1) else rounded.get(shown, shown)
+        number = format(stored, "z.2f" if self.unit == "dB" else ".4g")
+        return f"{number} {self.unit}".rstrip() if with_unit else number
+
+
+MSD = Measure(
+    "msd_db",
+    "MSD",
+    "dB",
+    meaning="MSD is the squared distance from a node's estimate to its true filter or the common "
+    "optimum.",
+    is_error=True,
+)
+MSE = Measure(
+    "mse",
+    "MSE",
+    meaning="MSE is the mean squared error on the scored part of the recording, in its own units, "
+    "each sample predicted before it is learnt from.",
+    is_error=True,
+    is_rough=True,
+)

@@ -1,0 +1,17 @@
+"""The iterations after which the measures beside the headline are taken."""
+
+MOST_MARKS = 100
+
+
+def stride(iterations: int) -> int:
+    """The distance of the marks that so many iterations show."""
+    return 1 << ((iterations - 1) // MOST_MARKS).bit_length()
+
+
+def marks(iterations: int) -> tuple[int, ...]:
+    """They grow further apart as a run goes on, whatever its length, so that a run can be extended.
+    The last iteration is one too."""
+    found = [0]
+    while found[-1] < iterations - 1:
+        found.append(min(found[-1] + stride(found[-1] + 2), iterations - 1))
+    return tuple(found)

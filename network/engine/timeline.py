@@ -1,0 +1,126 @@
+"""Virtual time around one batch: its clocks, its radios, and when its messages come."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphlms.agents.memory import Array
+from graphlms.agents.node import Node
+from graphlms.network.engine.experiment import Experiment
+from graphlms.network.engine.timekeeper import Timekeeper
+from graphlms.network.faults.plan import FaultPlan
+from graphlms.network.links.message import Message
+from graphlms.network.links.message_buffer import Pigeonhole, Strip
+from graphlms.network.links.timed.clocks import TIE, Clock, FreeClock, WaitingClock
+from graphlms.network.links.timed.departures import Departures
+from graphlms.network.links.timed.neighborhood import Neighborhood
+from graphlms.network.links.timed.radio import Radio
+from graphlms.network.links.timed.status_exchange import RollCall, needs_roll_call
+
+
+class Timeline:
+    """For one algorithm, since each has its own time."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        clock: Clock,
+        faults: FaultPlan,
+        node: Node,
+        sent: list[Message],
+    ) -> None:
+        batch, links, timing = clock.batch, experiment.links, clock.timing
+        self.clock, self._faults = clock, faults
+        self._radio = Radio(batch, timing, experiment.iterations)
+        self._messages = [Departures(message, self._radio, links) for message in sent]
+        self._by_exchange = [
+            [message for message in self._messages if message.fates.exchange == exchange]
+            for exchange in range(len(timing.exchange_ends))
+        ]
+        self.keeper = Timekeeper(experiment, clock, self._radio, self._messages)
+        is_needed = needs_roll_call(timing, links, faults)
+        self.roll_call = RollCall(batch, self._messages) if is_needed else None
+        links_vary = node.links_vary and self._messages
+        self._neighborhood = Neighborhood(node, self._messages[0]) if links_vary else None
+
+    def strips(self, exchange: int) -> list[Strip]:
+        strips = [message.arrivals.strip for message in self._by_exchange[exchange]]
+        return (
+            [*strips, self._neighborhood.strip] if self._neighborhood and not exchange else strips
+        )
+
+    def attach(self, exchange: int, pigeonholes: Iterator[Pigeonhole]) -> None:
+        for message, pigeonhole in zip(self._by_exchange[exchange], pigeonholes, strict=False):
+            message.attach(pigeonhole)
+            message.arrivals.attach(pigeonhole)
+        if self._neighborhood and not exchange:
+            self._neighborhood.attach(next(pigeonholes))
+
+    def plan(self, span: range) -> None:
+        self.keeper.plan(span)
+        self._radio.plan(span)
+        self._faults.resting = np.ones((len(span), self.clock.batch.lanes), bool)
+        if self.roll_call:
+            self.roll_call.plan(span)
+        for message in self._messages:
+            message.plan(span, ahead=not self.roll_call)
+            if not self.roll_call:
+                message.arrivals.plan_ahead(span)
+
+    def begin(self, iteration: int) -> None:
+        self._awake, self._began = self.keeper.alive(), self.clock.start(iteration)
+        if self._faults.downing:
+            is_up = ~self._faults.down_at(iteration)
+            self._awake = is_up if self._awake is None else self._awake & is_up
+        if self.roll_call:
+            self.roll_call.answer(iteration, self._began, self._awake)
+
+    def tick(self, iteration: int) -> bool:
+        """Whether any clock ticks. If so, the faults' `resting` marks the lanes that do not step."""
+        clock, ticking = self.clock, self.clock.ticking(iteration)
+        if self._neighborhood:
+            self._neighborhood.begin(iteration)
+        clock.ticks, clock.stepping = ticking is not None, None
+        if ticking is not None:
+            stepping = ticking if self._awake is None else ticking & self._awake
+            clock.stepping = None if stepping.all() else stepping
+            self.keeper.steps += stepping
+            np.invert(stepping, out=self._faults.resting_at(iteration))
+            self._ready = clock.step_end(iteration)
+        return clock.ticks
+
+    def send(self, iteration: int, count: int, exchange: int) -> None:
+        for message in self._by_exchange[exchange]:
+            if self.clock.ticks:
+                message.send(iteration, count, self._ready, self.clock.stepping)
+            else:
+                message.rest()
+
+    def wait(self, iteration: int, count: int, exchange: int) -> None:
+        """Until the exchange is over, which decides what has come in time."""
+        messages, clock = self._by_exchange[exchange], self.clock
+        if self._neighborhood and not exchange:
+            self._neighborhood.after_first_exchange()
+        for message in messages:
+            message.arrivals.arrive(iteration)
+        self._ended: Array | float
+        if isinstance(clock, WaitingClock):
+            awaited = [m.arrivals.awaited(iteration, m.message.is_due(count)) for m in messages]
+            self._ended = self._ready = clock.wait(
+                iteration, exchange, self._ready, self._radio.free_at, awaited, self._awake
+            )
+        elif isinstance(clock, FreeClock):
+            self._ended = clock.slot_end(iteration)
+        horizon = self._ended * TIE
+        for message in messages:
+            message.arrivals.judge(iteration, horizon)
+
+    def end(self, iteration: int) -> None:
+        self.keeper.end(iteration, self._began, self._ended, self._awake)
+
+    def settle(self, span: range) -> None:
+        """Complete the counts of the span."""
+        if self.roll_call:
+            self.roll_call.settle(span)
+        for message in self._messages:
+            message.arrivals.settle()
