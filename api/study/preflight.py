@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
+from graphlms.scenarios.lane_check import check_lanes
 from graphlms.scenarios.schema.scenario import Scenario
 from graphlms.scenarios.schema.sweep import cells
 from graphlms.scenarios.setup import Setup, prepare
@@ -40,6 +41,7 @@ def survey_of(scenario: Scenario, runner: Runner) -> Survey:
         check_stop(setup, is_sweep)
         loads.append(runner.check(setup, has_twins=not is_sweep))
         origins.append(cell.origin)
+        check_lanes(setup)
         identity.update(fingerprint(setup).encode())
         notes |= dict.fromkeys(setup.assumptions if first else setup.notes)
         first = first or setup

@@ -1,4 +1,4 @@
-"""Random numbers keyed by seed, purpose, node or link, and iteration.
+"""Random numbers keyed by seed, purpose, node or link, run and iteration.
 
 No draw depends on which process makes it or on what was drawn before. So placement changes no
 bit, a checkpoint needs no generator state, and a new fault leaves all other draws as they were.
@@ -51,15 +51,17 @@ def spans(start: int, stop: int) -> list[range]:
 class Dice:
     """Uniform draws: iterations × lanes, or × degree × lanes if keys are links.
 
-    Each key has a SplitMix64 sequence of its own, whose n-th number needs no earlier one. So all
-    keys are drawn at once, which matters where there are a million links. A number makes two draws.
+    Each key has a SplitMix64 sequence for every pair of runs, whose n-th number needs no earlier
+    one. So all keys are drawn at once, which matters where there are a million links. A number
+    makes a draw for each of its two runs, whichever other runs are made.
     """
 
     def __init__(self, seed: int, purpose: str, keys: Array, runs: range) -> None:
-        self._runs, self._pairs = len(runs), (len(runs) + 1) // 2
+        pairs = np.arange(runs.start // 2, (runs.stop + 1) // 2, dtype=np.uint64)
+        self._halves = slice(runs.start % 2, runs.start % 2 + len(runs))
         self.shape = (*keys.shape[:-1], keys.shape[-1] * len(runs))
-        starts = scramble((keys.astype(np.uint64) + _words(seed, purpose)[0]) * GOLDEN)
-        self._states = np.add.outer(starts, np.arange(self._pairs, dtype=np.uint64) * GOLDEN)
+        starts = (keys.astype(np.uint64) + _words(seed, purpose)[0]) * GOLDEN
+        self._states = scramble(np.add.outer(starts, scramble(pairs * GOLDEN)))
         self._last: tuple[int, Array] = (-1, np.empty(0))
 
     def uniform(self, span: range) -> Array:
@@ -87,15 +89,15 @@ class Dice:
 
     def bits_at(self, positions: Array) -> Array:
         """A row for each row of positions in the sequences: one for all nodes, or one for each."""
-        steps = positions.astype(np.uint64) * np.uint64(self._pairs) * GOLDEN
+        steps = positions.astype(np.uint64) * GOLDEN
         states = self._states.reshape(prod(self._states.shape[:-2]), *self._states.shape[-2:])
         numbers = np.empty((len(steps), *states.shape), "<u8")
         rows = max(1, _WORDS_IN_CACHE // max(1, states.size))
         for first in range(0, len(steps), rows):
             part = slice(first, first + rows)
             scramble(np.add(steps[part, None, :, None], states, out=numbers[part]))
-        halves = numbers.view("<u4").reshape(len(steps), *self._states.shape[:-1], 2 * self._pairs)
-        return halves[..., : self._runs].reshape(len(steps), *self.shape)
+        halves = numbers.view("<u4").reshape(len(steps), *self._states.shape[:-1], 2 * states.shape[-1])
+        return halves[..., self._halves].reshape(len(steps), *self.shape)
 
 
 class Draws:
