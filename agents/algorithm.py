@@ -172,7 +172,7 @@ class Algorithm(Settings):
         )
 
     def with_options(self, role: Any, defaults: Options) -> "Algorithm":
-        """With those options for its `program`, `adapt`, `trust` or `combine`, unless it has its own."""
+        """With those options for its program or one of its rules, unless it has its own."""
         options = defaults | self.options.get(role, {})
         return replace(self, options=self.options | {role: options}) if options else self
 

@@ -7,10 +7,14 @@ from typing import Any, Literal
 import numpy as np
 
 TAKEN = frozenset(
-    """algorithm backlog baseline_mse alone_mse cell clock cluster cost_gap digest disagreement_db
-    diverged error high interval iteration living_nodes low measures messages msd_db mse node run
-    scored_nodes seconds sent settled status steps target to_target total_bytes energy_j unmet
-    x y""".split()  # noqa: SIM905
+    """ack_bytes algorithm alone_mse backlog baseline_mse battery_j cell clock cluster computing_s
+    cost_gap death_s digest disagreement_db dishonest_links diverged drained_j energy_j energy_note
+    error estimate_bytes false_links first_death_s header_bytes held_out_accuracy held_out_loss
+    held_up_s high idle_energy_j inferred_cluster interval iteration living_nodes longest_queue low
+    measures messages missed_links msd_db mse node node_held_out_accuracy node_held_out_loss
+    other_bytes payload_bytes received_bytes resent_bytes run runs_died runs_with_a_death
+    scored_nodes seconds sending_s sent settled signal_bytes status steps target theory_msd_db
+    theory_note time_note to_target total_bytes transmissions unmet waiting_s x y""".split()  # noqa: SIM905
 )
 """The results use these names themselves."""
 

@@ -1,4 +1,4 @@
-"""The measures of stored results. A summary describes its own, so it is read without its problem."""
+"""The measures of stored results. A summary describes its own, so its problem is not needed."""
 
 from typing import Any
 

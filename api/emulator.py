@@ -12,7 +12,7 @@ from graphlms.network.errors import InputError
 from graphlms.network.runtime.progress import Progress
 from graphlms.scenarios.schema.scenario import Scenario, Source
 from graphlms.study.extending import Origin, move_state
-from graphlms.study.preflight import Survey, survey_of
+from graphlms.study.preflight import Preflight, preflight_of
 from graphlms.study.result import Result, load
 from graphlms.study.runner import Runner
 from graphlms.study.study import Study
@@ -82,7 +82,7 @@ class Emulator:
             origin = None if extend is None else Origin(Path(extend).expanduser())
             source = origin.scenario() if origin and scenario is None else scenario
             tables |= {} if isinstance(report, bool) else {"report": report}
-            survey = survey_of(Scenario(source, **tables).set(set or {}), self._runner)
+            survey = preflight_of(Scenario(source, **tables).set(set or {}), self._runner)
             if origin:
                 origin.check(survey.first, survey.is_sweep)
             for line in survey.notes:
@@ -93,7 +93,12 @@ class Emulator:
             return self._run_into(folder, survey, origin, resume, report is not False)
 
     def _run_into(
-        self, folder: Path | None, survey: Survey, origin: Origin | None, resume: bool, report: bool
+        self,
+        folder: Path | None,
+        survey: Preflight,
+        origin: Origin | None,
+        resume: bool,
+        report: bool,
     ) -> Result:
         if resume and folder and (stored := self._complete(folder, survey.identity, report)):
             return stored

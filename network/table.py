@@ -11,7 +11,7 @@ from graphlms.agents.memory import Array
 
 
 @dataclass(frozen=True)
-class Table:
+class ArrayTable:
     """A dataclass of arrays that share their first axis."""
 
     def columns(self) -> dict[str, Array]:
@@ -47,7 +47,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Sums(Table):
+class Sums(ArrayTable):
     """Sums over nodes, with a row per moment."""
 
     @classmethod
@@ -56,7 +56,7 @@ class Sums(Table):
 
 
 @dataclass(frozen=True)
-class TableById(Table):
+class TableById(ArrayTable):
     id: Array
     """The position of the row's node or link in the whole graph."""
 

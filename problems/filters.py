@@ -12,7 +12,7 @@ from graphlms.network.faults.base import Changing
 from graphlms.network.faults.plan import of
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.distributions import Distribution, heavy_tailed, normal
-from graphlms.network.problems.base import Problem, Setting
+from graphlms.network.problems.base import Environment, Problem
 from graphlms.network.table import TableById
 
 
@@ -45,12 +45,12 @@ class TrueFilters:
     """Those of the neighbours are worked out too, to know who shares a node's filter."""
 
     def __init__(
-        self, setting: Setting, filters: Array, sensors_of: Callable[[Array], Any]
+        self, environment: Environment, filters: Array, sensors_of: Callable[[Array], Any]
     ) -> None:
-        self._batch, self._filters = setting.batch, filters
+        self._batch, self._filters = environment.batch, filters
         around = np.append(self._batch.ids, self._batch.neighbor_ids)
         self._clusters, self._rows = sensors_of(around).cluster, self._batch.rows_of(around)
-        self._changes = of(setting.faults.active, Changing)
+        self._changes = of(environment.faults.active, Changing)
         self.may_change = bool(self._changes)
         self._work_out(range(1))
 

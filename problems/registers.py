@@ -8,7 +8,7 @@ from graphlms.agents.program import Program
 from graphlms.agents.round import LinearRound, Round
 from graphlms.agents.signals.buffered import BufferedRegister
 from graphlms.agents.signals.shift import ShiftRegister
-from graphlms.network.problems.base import Setting
+from graphlms.network.problems.base import Environment
 
 MAX_FILTER_ORDER = 64
 
@@ -21,15 +21,15 @@ def check_order(order: int | None) -> None:
 class Registers:
     """Algorithms that treat signals alike get the same regressors, so they share a register."""
 
-    def __init__(self, setting: Setting) -> None:
-        self._first_ready = setting.node.order - 1
+    def __init__(self, environment: Environment) -> None:
+        self._first_ready = environment.node.order - 1
         treatments: list[object] = []
         self.distinct: list[ShiftRegister] = []
         self.by_algorithm: list[ShiftRegister] = []
-        for algorithm in setting.algorithms:
+        for algorithm in environment.algorithms:
             if (treatment := _treatment(algorithm)) not in treatments:
                 treatments.append(treatment)
-                self.distinct.append(_register(algorithm, setting))
+                self.distinct.append(_register(algorithm, environment))
             self.by_algorithm.append(self.distinct[treatments.index(treatment)])
         self._are_simple = all(register.is_simple for register in self.distinct)
 
@@ -71,10 +71,10 @@ class Registers:
         return regressor, output, sampled
 
 
-def _register(algorithm: Algorithm, setting: Setting) -> ShiftRegister:
-    node, encoding, plugins = setting.node, algorithm.signals, setting.plugins
+def _register(algorithm: Algorithm, environment: Environment) -> ShiftRegister:
+    node, encoding, plugins = environment.node, algorithm.signals, environment.plugins
     has_hops, hold = node.order > 1, algorithm.missing_signal == "hold"
-    may_miss = not setting.faults.is_calm or algorithm.screening or encoding.skips
+    may_miss = not environment.faults.is_calm or algorithm.screening or encoding.skips
     scale = bool(algorithm.missing_signal == "scale" and has_hops and may_miss)
     buffer, copies = algorithm.signal_buffer or 0, algorithm.signal_copies
     if has_hops and (buffer or copies > 1):

@@ -7,7 +7,7 @@ import numpy as np
 from graphlms.agents.measure import Measure
 from graphlms.agents.memory import Array
 from graphlms.agents.program import Program
-from graphlms.network.problems.base import Problem, Setting, World
+from graphlms.network.problems.base import Environment, Problem, World
 from graphlms.network.problems.offsets import NO_OFFSETS, Offsets
 
 USUAL_MARKS = 400
@@ -31,7 +31,7 @@ HELD_OUT = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Common(Problem):
+class SharedOptimum(Problem):
     optimum: Array
     """The minimiser of the sum of the nodes' costs. Only the scores use it."""
 
@@ -39,11 +39,11 @@ class Common(Problem):
         return 8 * 4 * USUAL_MARKS * algorithms * len(self.optimum) * runs
 
 
-class CommonWorld(World):
-    def __init__(self, problem: Common, setting: Setting) -> None:
-        super().__init__(setting)
+class SharedOptimumWorld(World):
+    def __init__(self, problem: SharedOptimum, environment: Environment) -> None:
+        super().__init__(environment)
         self.truth = np.repeat(problem.optimum[:, None], self.batch.lanes, axis=1)
-        self._marks = setting.marks
+        self._marks = environment.marks
 
     def plan(self, span: range) -> None:
         super().plan(span)

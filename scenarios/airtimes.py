@@ -12,7 +12,7 @@ from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.message import Message
 from graphlms.network.links.settings import LinkSettings
-from graphlms.network.links.timed.radio import Load, airtime
+from graphlms.network.links.timed.radio import Transmissions, airtime
 from graphlms.network.links.timing import Windows
 from graphlms.network.runtime.job import Job
 
@@ -38,7 +38,7 @@ class Transit:
 
 
 @dataclass(frozen=True)
-class Loads:
+class Airtimes:
     """Of one step of one algorithm."""
 
     messages: Array
@@ -101,7 +101,7 @@ class Radios:
         sent, last_bit = np.zeros(len(lane)), np.zeros(len(senders))
         for message, size in zip(messages, sizes, strict=True):
             payload = np.array(size)
-            load = Load(
+            load = Transmissions(
                 wanted, payload, 1 + resends, resends, payload if message.is_broadcast else None
             )
             air = airtime(self._links, load)
@@ -110,18 +110,18 @@ class Radios:
         return sent, last_bit
 
 
-def loads_of(job: Job, radios: Radios) -> Iterator[Loads]:
+def airtimes_of(job: Job, radios: Radios) -> Iterator[Airtimes]:
     experiment, stepper, timetable = job.experiment, typical_node(job), job.topology.timetable
     for algorithm, ledger in zip(experiment.algorithms, stepper.ledgers, strict=True):
         pipelines = [pipeline for message in ledger.messages for pipeline in message.pipelines]
         fates = [message.fates for message in ledger.messages]
         by_exchange = [
             [message for message in ledger.messages if message.fates.exchange == exchange]
-            for exchange in range(len(stepper.strips()))
+            for exchange in range(len(stepper.row_specs()))
         ]
         may_be_silent = any(pipeline.stream.may_stay_silent for pipeline in pipelines)
         may_skip = may_be_silent or bool(timetable and timetable.may_vanish)
-        yield Loads(
+        yield Airtimes(
             messages=radios.count(ledger.messages),
             slowest=[radios.slowest(messages) for messages in by_exchange],
             quickest=radios.quickest(by_exchange[0], may_skip=may_skip),

@@ -12,7 +12,7 @@ from graphlms.network.graphs.graph import Graph
 from graphlms.network.graphs.radio import Falloff, stretch
 from graphlms.network.graphs.settings import LatencyFile
 from graphlms.network.graphs.timetable import Constants, Timetable
-from graphlms.network.lanes.draws import Dice
+from graphlms.network.lanes.draws import KeyedRandom
 from graphlms.readers.labels import listed
 from graphlms.readers.questions import asking
 from graphlms.readers.targets import link_ends
@@ -99,7 +99,7 @@ def _check_placed(graph: Graph, key: str) -> None:
 def _uniform(graph: Graph, seed: int, purpose: str) -> Array:
     """By link id, but keyed by the link's ends, so that further links change no draw."""
     senders, receivers = link_ends(graph)
-    return Dice(seed, purpose, (senders << 32) + receivers, range(1)).uniform(range(1))[0]
+    return KeyedRandom(seed, purpose, (senders << 32) + receivers, range(1)).uniform(range(1))[0]
 
 
 def _normal(graph: Graph, seed: int, purpose: str) -> Array:

@@ -50,9 +50,9 @@ class Sizing:
         arrays = stepper.state().values()
         state = sum(array.nbytes / 2 for array in arrays if array.shape[-1] == 2)
         ledger = sum(array.nbytes for array in arrays if array.shape[-1] == 1)
-        strips = [strip for exchange in stepper.strips() for strip in exchange]
+        row_specs = [row_spec for exchange in stepper.row_specs() for row_spec in exchange]
         messages = sum(
-            8 * s.rows * (2 * degree + 3 * (degree if s.is_per_link else 1)) for s in strips
+            8 * s.rows * (2 * degree + 3 * (degree if s.is_per_link else 1)) for s in row_specs
         )
         periods = [fault.period_of_action for fault in experiment.faults]
         starts, stops = (np.sort([getattr(p, end) for p in periods]) for end in ("start", "stop"))
@@ -62,7 +62,7 @@ class Sizing:
             state += (
                 degree
                 * (depth + 1)
-                * (12 * len(strips) + 8 * sum(s.rows for s in strips))
+                * (12 * len(row_specs) + 8 * sum(s.rows for s in row_specs))
                 / algorithms
             )
             messages += degree * SPAN * 40

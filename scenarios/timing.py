@@ -20,7 +20,7 @@ from graphlms.network.runtime.job import Job
 from graphlms.problems.base import Data
 from graphlms.readers.graphs.moving_graph import USUAL_HORIZON
 from graphlms.readers.targets import find_nodes
-from graphlms.scenarios.airtimes import Loads, Radios, loads_of
+from graphlms.scenarios.airtimes import Airtimes, Radios, airtimes_of
 from graphlms.scenarios.schema.tables import ScenarioSettings
 from graphlms.scenarios.signals import Lateness, with_buffer
 
@@ -54,12 +54,12 @@ def timed(
         turn = two_hop_colors(job.topology)
         windows = Windows(settings.links.window, int(turn.max()) + 1, turn)
     radios, algorithms, timings, notes = Radios(job.topology, settings.links, windows), [], [], []
-    for at, (algorithm, loads) in enumerate(
-        zip(settings.algorithm, loads_of(job, radios), strict=True)
+    for at, (algorithm, airtimes) in enumerate(
+        zip(settings.algorithm, airtimes_of(job, radios), strict=True)
     ):
         own = {key: value for key, value in vars(algorithm.clock).items() if value is not None}
         builder = _Builder(
-            settings, job, data, radios, loads, f"algorithm.{at}.clock" if own else "clock"
+            settings, job, data, radios, airtimes, f"algorithm.{at}.clock" if own else "clock"
         )
         clock = builder.resolved(replace(settings.clock, **own))
         timing = builder.timing(clock, windows)
@@ -134,7 +134,7 @@ class _Builder:
     job: Job
     data: Data
     radios: Radios
-    loads: Loads
+    airtimes: Airtimes
     place: str
 
     def resolved(self, clock: ClockSettings) -> ClockSettings:
@@ -145,7 +145,7 @@ class _Builder:
         mode = clock.mode or ("free" if is_free else "wait")
         clock = replace(clock, mode=mode)
         if mode == "wait":
-            takes_time = any(transit.arrived.any() for transit in self.loads.slowest)
+            takes_time = any(transit.arrived.any() for transit in self.airtimes.slowest)
             usual = 0.0 if takes_time else USUAL_COMPUTE
             return replace(clock, compute=usual) if clock.compute is None else clock
         if clock.period is None:
@@ -173,10 +173,10 @@ class _Builder:
         if is_free:
             self._check_free(clock, period, compute, is_common)
         allowed, ends = (period if is_free else timeout) * TIE, self._exchange_ends(compute)
-        may_back_up = self._may_overflow() or bool((self.loads.longest_airtime > allowed).any())
-        by_clock = clocks.shape[1] <= FEW_CLOCKS or self.loads.goes_by_count
+        may_back_up = self._may_overflow() or bool((self.airtimes.longest_airtime > allowed).any())
+        by_clock = clocks.shape[1] <= FEW_CLOCKS or self.airtimes.goes_by_count
         longest = (
-            ends[-1] if timeout == math.inf else compute.max() + self.loads.exchanges * timeout
+            ends[-1] if timeout == math.inf else compute.max() + self.airtimes.exchanges * timeout
         )
         under_way = ends[-1] + may_back_up * self._longest_in_queue().max()
         return Timing(
@@ -186,7 +186,7 @@ class _Builder:
             exchange_ends=ends,
             has_fixed_rounds=not is_free
             and timeout == math.inf
-            and (self.loads.may_fail or self._may_overflow()),
+            and (self.airtimes.may_fail or self._may_overflow()),
             period=period,
             phase=phase,
             slot=clock.slot or 0.0,
@@ -207,9 +207,9 @@ class _Builder:
             self.radios.outwards.sender,
             timing.may_back_up and not timing.has_fixed_rounds,
         )
-        quickest = timing.compute[senders] + self.loads.quickest.arrived
+        quickest = timing.compute[senders] + self.airtimes.quickest.arrived
         slowest = (timing.compute + is_behind * self._longest_in_queue())[senders]
-        slowest += self.loads.slowest[0].arrived
+        slowest += self.airtimes.slowest[0].arrived
 
         def steps(seconds: Array, delay: Array | int) -> Array:
             if timing.is_free:
@@ -221,7 +221,7 @@ class _Builder:
     def _exchange_ends(self, compute: Array) -> tuple[float, ...]:
         """Each but the first begins for all nodes when the one before has ended."""
         ready, ends, senders = compute, [], self.radios.outwards.sender
-        for transit in self.loads.slowest:
+        for transit in self.airtimes.slowest:
             arrived = (ready[senders] + transit.arrived).max(initial=0)
             ends.append(float(max(arrived, (ready + transit.sent).max())))
             ready = np.full(len(compute), ends[-1])
@@ -229,8 +229,8 @@ class _Builder:
 
     def _longest_in_queue(self) -> Array:
         """By node: the seconds that a full queue takes."""
-        steps = np.ceil((self._queue() + 1) / self.loads.messages.clip(1))
-        return steps * self.loads.longest_airtime
+        steps = np.ceil((self._queue() + 1) / self.airtimes.messages.clip(1))
+        return steps * self.airtimes.longest_airtime
 
     def _check_free(
         self, clock: ClockSettings, period: Array, compute: Array, is_common: bool
@@ -259,13 +259,13 @@ class _Builder:
             )
 
     def depth(self, timing: Timing, buffer: int) -> int:
-        loads, period = self.loads, timing.period
-        messages = LATE_ROUNDS + loads.longest_delay + buffer + 1
+        airtimes, period = self.airtimes, timing.period
+        messages = LATE_ROUNDS + airtimes.longest_delay + buffer + 1
         if timing.is_free:
             links = self.radios.outwards
-            leaving = timing.compute + loads.longest_airtime * (not timing.may_back_up)
+            leaving = timing.compute + airtimes.longest_airtime * (not timing.may_back_up)
             under_way = leaving[links.sender] + links.latency + self.settings.links.jitter
-            under_way += loads.longest_delay * timing.slot
+            under_way += airtimes.longest_delay * timing.slot
             unread = (
                 (under_way - timing.slot).clip(0)
                 if timing.is_common
@@ -290,13 +290,13 @@ class _Builder:
         return period, first * period * bool(clock.stagger)
 
     def _queue(self) -> Array:
-        usual = np.maximum(USUAL_QUEUE, 2 * self.loads.messages)
+        usual = np.maximum(USUAL_QUEUE, 2 * self.airtimes.messages)
         given = self.settings.links.queue
         return usual if given is None else np.full(len(usual), given)
 
     def _may_overflow(self) -> bool:
         """With the messages of a single step."""
-        return bool(self.settings.links.rate and (self.loads.messages > self._queue() + 1).any())
+        return bool(self.settings.links.rate and (self.airtimes.messages > self._queue() + 1).any())
 
     def _by_node(self, given: Any, key: str) -> Array:
         place, graph = f"{'links' if key == 'battery' else self.place}.{key}", self.data.graph

@@ -69,3 +69,37 @@ def test_by_default_only_a_fault_makes_a_waiting_nodes_message_late(inline, seed
     scenario["fault"] = [fault for fault in scenario["fault"] if fault["kind"] != "delay"]
     result = inline.run(scenario, set={"algorithm.*.clock": {"mode": "wait", "compute": [0, 0.01]}})
     assert not result.algorithms["messages.late"].any()
+
+
+@pytest.mark.parametrize("seed", SEEDS[:12])
+def test_a_run_is_the_same_alone(inline, seed):
+    scenario = random_mixture(seed) | {"iterations": 40}
+    check_alone(inline.run(scenario, runs=5), inline.run(scenario, first_run=3, runs=1), 3)
+
+
+def test_run_17_of_100_with_faults_in_seconds_can_be_traced(inline):
+    scenario = {
+        "iterations": 60,
+        "graph": {"nodes": 6},
+        "algorithm": [{"name": "a"}, {"name": "b", "clock": {"timeout": 0.02}}],
+        "links": {"radio": "802.15.4", "jitter": 0.01, "retries": 1, "battery": 0.05},
+        "fault": [
+            {"kind": "loss", "rate": 0.2, "burst": 2},
+            {"kind": "sleep", "rate": 0.2, "period": 5},
+            {"kind": "noise", "start_s": 0.3, "stop_s": 0.6},
+        ],
+        "report": {"fault_impact": False},
+    }
+    alone = inline.run(scenario, first_run=17, runs=1, trace={"nodes": [0]})
+    check_alone(inline.run(scenario, runs=100), alone, 17)
+    traced = rows(alone, "traced_nodes").filter(like="estimate_").iloc[-1]
+    assert traced.tolist() == alone.estimates("a")[0, 0].tolist()
+
+
+def check_alone(whole, alone, run):
+    for name in "ab":
+        assert (whole.estimates(name)[run] == alone.estimates(name)[0]).all()
+        np.testing.assert_allclose(
+            *(rows(r, "runs", name).set_index("run").msd_db[run] for r in (whole, alone)),
+            rtol=1e-12,
+        )

@@ -113,10 +113,10 @@ def scores_caption(entries: Sequence[Entry]) -> str:
         scored = "the last tenth of the iterations"
         if any("partial" in entry.summary for entry in entries):
             scored += " (in partial results, over as many as they state)"
-        scoring = f"The final {entries[0].noun} is averaged over {scored}, the runs and the honest, live nodes."
+        scoring = f"It is averaged over {scored}, the runs and the honest, live nodes."
     energy_notes = filter(None, (entry.facts.get("energy_note") for entry in entries))
     return sentences(
-        entries[0].headline.meaning,
+        entries[0].headline.meaning or f"The headline measure is {entries[0].noun}.",
         scoring,
         unmet(entries),
         any_has("seconds") and "After is the network's own time at the end of the run.",

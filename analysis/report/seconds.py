@@ -31,7 +31,8 @@ def in_short(entries: Sequence[Entry]) -> str:
 def _race(timed: list[Entry]) -> str:
     if len(targets := {entry.summary["target"] for entry in timed}) > 1 or None in targets:
         return ""
-    target = f"{'an error' if timed[0].headline.is_error else timed[0].noun} of {parts.target_text(timed[0])}"
+    noun = "an error" if timed[0].headline.is_error else timed[0].noun
+    target = f"{noun} of {parts.target_text(timed[0])}"
     times = {e: e.facts["to_target"]["seconds"] for e in timed if e.facts["to_target"]}
     if not times:
         return f"None reaches {target}{' with every seed' * (timed[0].replicates > 1)}."

@@ -13,7 +13,7 @@ from typing import Self
 from graphlms.network.errors import InputError, RunError
 from graphlms.network.runtime.disk import sync
 
-SO_FAR = "partial-results"
+PARTIAL_RESULTS = "partial-results"
 """Inside a workspace: the results folder of a run that was interrupted."""
 _MARK = "fingerprint"
 _MEASURED = "measured"
@@ -151,8 +151,8 @@ def results_in(folder: Path) -> Path:
     if (folder / "summary.json").exists():
         return folder
     for partial in (folder, _partial(folder)):
-        if (partial / SO_FAR).is_dir():
-            return partial / SO_FAR
+        if (partial / PARTIAL_RESULTS).is_dir():
+            return partial / PARTIAL_RESULTS
         if partial.is_dir() and _mark(partial):
             raise InputError(
                 f"{folder}: the run is still going, or it ended with no chance to store its "

@@ -10,7 +10,7 @@ from graphlms.analysis.results.statistics import ratio
 from graphlms.analysis.results.summary import fault_targets
 from graphlms.analysis.results.track import Track
 from graphlms.network.engine.moments import LinkMoments, NodeMoments, stride
-from graphlms.network.engine.node_trace import Inside
+from graphlms.network.engine.node_trace import TracedValues
 from graphlms.scenarios.setup import Setup
 
 
@@ -90,14 +90,14 @@ def traced_tables(setup: Setup, tracks: list[Track]) -> dict[str, pd.DataFrame]:
     return {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items() if parts}
 
 
-def _in_order(table: Inside) -> tuple[Array, Array]:
+def _in_order(table: TracedValues) -> tuple[Array, Array]:
     """Its rows by iteration and id, each once, and their ids."""
     keys = table.iteration * (table.id.max(initial=0) + 1) + table.id.astype(np.int64)
     rows = np.unique(keys, return_index=True)[1]
     return rows, table.id[rows]
 
 
-def _table(track: Track, table: Inside, rows: Array, **places: object) -> pd.DataFrame:
+def _table(track: Track, table: TracedValues, rows: Array, **places: object) -> pd.DataFrame:
     fields = [(*field.split("/"), field) for field in table.values.dtype.names or ()]
     own = {name: table.values[key][rows] for at, name, key in fields if int(at) == track.position}
     columns = {"algorithm": track.name, "iteration": table.iteration[rows]} | places | own

@@ -2,7 +2,7 @@
 
 from graphlms.analysis.results.units import amount, number, size
 from graphlms.analysis.theory.stability import stable_step
-from graphlms.cli.check_time import MOST_REHEARSED, Cell, print_times, unmet_warnings
+from graphlms.cli.check_time import MOST_DRY_RUNS, Cell, print_times, unmet_warnings
 from graphlms.cli.readout import print_readout
 from graphlms.cli.terminal import console, print_table
 from graphlms.network.runtime.limits import available_memory, usable_cores
@@ -23,9 +23,9 @@ def print_check(scenario: Scenario) -> None:
         with cell.blamed():
             needed = sizing.Sizing(setup.job).memory()
         count += 1
-        if setup.job.experiment.timings and len(timed) < MOST_REHEARSED:
+        if setup.job.experiment.timings and len(timed) < MOST_DRY_RUNS:
             timed.append((values, setup))
-        elif not setup.job.experiment.timings and count <= MOST_REHEARSED:
+        elif not setup.job.experiment.timings and count <= MOST_DRY_RUNS:
             for algorithm in setup.settings.algorithm:
                 unmet += unmet_warnings(setup, algorithm, None, repr(algorithm.name))
         if needed > most:

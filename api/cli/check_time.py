@@ -12,9 +12,9 @@ from graphlms.analysis.results.track import Track
 from graphlms.analysis.results.units import duration, percent
 from graphlms.cli.terminal import console, print_known
 from graphlms.scenarios.setup import Setup
-from graphlms.study.dry_run import Rehearsal
+from graphlms.study.dry_run import DryRun
 
-MOST_REHEARSED = 6
+MOST_DRY_RUNS = 6
 """Cells of a sweep."""
 
 Cell = tuple[dict[str, Any], Setup]
@@ -30,7 +30,7 @@ def print_times(setups: list[Cell], cells: int) -> None:
             if algorithm.is_centralized:
                 continue
             with setup.scenario.blamed():
-                trial = Rehearsal(setup.job, position)
+                trial = DryRun(setup.job, position)
             rows.append(values | {"algorithm": str(algorithm.name)} | _row(trial))
             name = repr(algorithm.name) + f" and {cell}" * bool(cell)
             lines += [f"Warning: with {name}, {trouble}." for trouble in _troubles(trial)]
@@ -51,7 +51,7 @@ def unmet_warnings(setup: Setup, algorithm: Algorithm, trial: Track | None, name
     return [f"Warning: with {name}: {line}" for line in to_be_unmet(setup, algorithm, trial)]
 
 
-def _row(trial: Rehearsal) -> dict[str, str]:
+def _row(trial: DryRun) -> dict[str, str]:
     timing, lifetimes = trial.timing, trial.lifetimes
     first, periods = int(lifetimes.argmin()), (timing.period.min(), timing.period.max())
     each, drains = (
@@ -75,7 +75,7 @@ def _roughly(seconds: float) -> str:
     return f"about {duration(seconds, 2)}" if seconds < np.inf else "–"
 
 
-def _troubles(trial: Rehearsal) -> Iterator[str]:
+def _troubles(trial: DryRun) -> Iterator[str]:
     timing, name_nodes, lost = trial.timing, trial.job.name_nodes, trial.overflowed
     load = trial.airtime / timing.period if timing.is_free else np.zeros(len(lost))
     if is_slow := (load > 1 + 1e-9).any():
@@ -115,7 +115,7 @@ def _troubles(trial: Rehearsal) -> Iterator[str]:
             )
 
 
-def _caveats(trial: Rehearsal) -> Iterator[str]:
+def _caveats(trial: DryRun) -> Iterator[str]:
     timing, timetable = trial.timing, trial.job.topology.timetable
     is_open = timing.has_batteries or not (timing.is_free or timing.has_fixed_rounds)
     if timing.has_fixed_rounds:

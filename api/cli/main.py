@@ -9,7 +9,7 @@ import typer
 
 from graphlms.cli.exit_status import clean_ending
 from graphlms.network.errors import InputError
-from graphlms.study.gc_control import collector_paused
+from graphlms.study.gc_control import gc_paused
 
 app = typer.Typer(
     help="Decentralized learning over graphs, with one Ray actor per node.",
@@ -64,7 +64,7 @@ def run(
     """Run a scenario, and write its results and report."""
     if scenario is None and extend is None:
         raise InputError("give a SCENARIO: a TOML file, or a name from `graphlms list`")
-    with collector_paused():
+    with gc_paused():
         from graphlms.cli.terminal import TerminalProgress, print_result
         from graphlms.emulator import Emulator
         from graphlms.scenarios.schema.scenario import parse_assignment
@@ -129,11 +129,11 @@ def report(
 ) -> None:
     """Draw a folder's report again, or compare several folders."""
     from graphlms.analysis.report.reports import report_on
-    from graphlms.analysis.results.folder import SO_FAR, results_in
+    from graphlms.analysis.results.folder import PARTIAL_RESULTS, results_in
 
     folders = [results_in(folder) for folder in folders]
     page = report_on(folders, out)
-    is_partial = any(folder.name == SO_FAR for folder in folders)
+    is_partial = any(folder.name == PARTIAL_RESULTS for folder in folders)
     print(f"Report{', with partial results' * is_partial}: {page}")
 
 

@@ -1,4 +1,4 @@
-"""What the results say of an algorithm that diverged: where, when, in which runs, and what to try."""
+"""Marking an algorithm that diverged: where, when, in which runs, and what to try."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,6 +10,8 @@ from graphlms.analysis.theory.stability import stable_step
 from graphlms.network.engine.records import Divergences
 from graphlms.network.runtime.job import Job
 from graphlms.scenarios.setup import Setup
+
+_MOST_RUNS = 8
 
 Marks = dict[str, dict[str, Any]]
 """By the algorithm's name."""
@@ -25,13 +27,15 @@ def marks_of(setup: Setup, job: Job, found: Divergences) -> Marks:
             own.node[first],
             np.unique(own.run).tolist(),
         )
-        some = f", in {len(runs):,} of {job.experiment.runs:,} runs: {', '.join(map(str, runs[:8]))}{', …' * (len(runs) > 8)}"
+        shown = ", ".join(map(str, runs[:_MOST_RUNS])) + ", …" * (len(runs) > _MOST_RUNS)
+        some = f", in {len(runs):,} of {job.experiment.runs:,} runs: {shown}"
+        when = f"in iteration {iteration}" + some * (len(runs) < job.experiment.runs)
         marks[str(algorithm.name)] = {
             "iteration": iteration,
             "node": job.labels[node],
             "runs": runs,
-            "problem": f"algorithm {algorithm.name!r} diverged at {job.name_nodes([node])} in "
-            f"iteration {iteration}{some * (len(runs) < job.experiment.runs)}. {_advice(setup, algorithm)}",
+            "problem": f"algorithm {algorithm.name!r} diverged at {job.name_nodes([node])} "
+            f"{when}. {_advice(setup, algorithm)}",
         }
     return marks
 

@@ -23,7 +23,7 @@ _MOST_WORK = 20_000_000
 """Iterations × nodes and links × the order."""
 
 
-class Rehearsal:
+class DryRun:
     """One run of one algorithm, with batteries that last. Arrays are by node."""
 
     def __init__(self, job: Job, position: int) -> None:

@@ -16,7 +16,7 @@ from graphlms.network.runtime.store import KEPT, START, FolderStore, Store, is_k
 from graphlms.scenarios.schema.scenario import Scenario
 from graphlms.scenarios.setup import Setup
 from graphlms.scenarios.timing import seconds_to_wander
-from graphlms.study.prefix_hash import lineage, paced_by_length
+from graphlms.study.prefix_hash import paced_by_length, prefix_hash
 
 STATE = "state"
 _INDEX = "index.json"
@@ -24,7 +24,9 @@ _INDEX = "index.json"
 
 def describe_state(setup: Setup, draft: Path) -> None:
     """What the kept checkpoints belong to."""
-    jobs = [{"at": job.parting(), "of": lineage(job, job.parting())} for job in setup.job.split()]
+    jobs = [
+        {"at": job.parting(), "of": prefix_hash(job, job.parting())} for job in setup.job.split()
+    ]
     (draft / STATE).mkdir()
     (draft / STATE / _INDEX).write_text(json.dumps(jobs, indent=2) + "\n")
     sync(draft / STATE / _INDEX)
@@ -85,7 +87,9 @@ class Origin:
         jobs = setup.job.split()
         changed = set() if len(jobs) == len(self._jobs) else {"algorithms"}
         for job, (at, theirs) in zip(jobs, self._jobs, strict=False):
-            changed |= {name for name, ours in lineage(job, at).items() if ours != theirs.get(name)}
+            changed |= {
+                name for name, ours in prefix_hash(job, at).items() if ours != theirs.get(name)
+            }
             changed |= {"scored part"} if job.parting() < at else set()
         if "faults" in changed and (reason := paced_by_length(jobs)):
             was = f" (it ended at {self.iterations} there)" * reason.endswith("`stop`")

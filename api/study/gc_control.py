@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """Loading libraries and drawing make many small objects and little garbage, and searching
     them would take a fifth of a small run. Not for runs, whose garbage holds large arrays."""
     was_on = gc.isenabled()

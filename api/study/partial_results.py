@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from graphlms.analysis.results.folder import SO_FAR, Workspace
+from graphlms.analysis.results.folder import PARTIAL_RESULTS, Workspace
 from graphlms.analysis.results.result import Result
 from graphlms.network.runtime.job import Job
 from graphlms.network.runtime.limits import available_memory
 from graphlms.network.runtime.progress import Progress
 from graphlms.network.runtime.store import Store
-from graphlms.network.runtime.truncate import cut_short
+from graphlms.network.runtime.truncate import truncate
 from graphlms.scenarios import sizing
 from graphlms.scenarios.setup import Setup
 from graphlms.study.outcomes import measured_in, result_of
@@ -25,14 +25,14 @@ _MOST_SECONDS = 20
 
 @contextmanager
 def kept_if_interrupted(
-    workspace: Workspace | None, progress: Progress, so_far: Callable[[], Result | None]
+    workspace: Workspace | None, progress: Progress, partial_result: Callable[[], Result | None]
 ) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
         if workspace and workspace.can_resume:
             try:
-                _store(_in_time(so_far), workspace, progress)
+                _store(_in_time(partial_result), workspace, progress)
             except Exception as error:  # the interruption is what the caller must hear of
                 progress.note(f"The results so far could not be worked out: {error!r}")
         raise
@@ -54,8 +54,8 @@ def _in_time(work: Callable[[], Result | None]) -> Result | None:
 def _store(result: Result | None, workspace: Workspace, progress: Progress) -> None:
     if result:
         result.write(draft := workspace.draft())
-        shutil.rmtree(workspace.path / SO_FAR, ignore_errors=True)
-        draft.replace(workspace.path / SO_FAR)
+        shutil.rmtree(workspace.path / PARTIAL_RESULTS, ignore_errors=True)
+        draft.replace(workspace.path / PARTIAL_RESULTS)
         progress.note(f"To see the results so far: graphlms report {workspace.path}")
 
 
@@ -67,7 +67,7 @@ def marked(result: Result, what: str, facts: dict[str, Any]) -> Result:
     return result
 
 
-def run_so_far(setup: Setup, store: Store) -> Result | None:
+def partial_run(setup: Setup, store: Store) -> Result | None:
     """Of the algorithms that had a checkpoint. Their faults have no measured impact."""
     sizing.check_fits(sizing.Sizing(setup.job).memory(), available_memory())
     planned, ended = setup.data.iterations, []
@@ -75,7 +75,7 @@ def run_so_far(setup: Setup, store: Store) -> Result | None:
     for number, job in enumerate(setup.job.split()):
         length = 0
         if (checkpoint := store.of_job(number).latest()).iteration:
-            cut, outcome = cut_short(job, checkpoint)
+            cut, outcome = truncate(job, checkpoint)
             scale = planned / job.experiment.iterations
             length = max(1, round(cut.experiment.iterations * scale))
             ended.append((length, int(cut.experiment.score_from * scale), cut, outcome))

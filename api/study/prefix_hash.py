@@ -19,7 +19,7 @@ _OF_THE_END = ("iterations", "score_from", "error_limit")
 """These leave no trace in the state before `Job.parting`."""
 
 
-def lineage(job: Job, until: int) -> dict[str, str]:
+def prefix_hash(job: Job, until: int) -> dict[str, str]:
     """A hash of each thing that decides the iterations before `until`, by its name."""
     experiment, trace = job.experiment, job.experiment.trace
     texts = experiment.plugins.sources | experiment.plugins.files

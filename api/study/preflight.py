@@ -10,18 +10,18 @@ from graphlms.scenarios.setup import Setup, prepare
 from graphlms.scenarios.writing import fingerprint
 from graphlms.study.runner import Runner
 from graphlms.study.stopping import check_stop
-from graphlms.study.workload import Load
+from graphlms.study.workload import Workload
 
 
 @dataclass(frozen=True)
-class Survey:
+class Preflight:
     """A single run counts as one cell."""
 
     scenario: Scenario
     first: Setup
     identity: str
     """Changes with anything that changes a result."""
-    loads: list[Load]
+    loads: list[Workload]
     origins: list[str]
     """What messages call each cell."""
     notes: list[str]
@@ -32,7 +32,7 @@ class Survey:
         return bool(self.scenario.settings.sweep)
 
 
-def survey_of(scenario: Scenario, runner: Runner) -> Survey:
+def preflight_of(scenario: Scenario, runner: Runner) -> Preflight:
     first, identity, loads, origins = None, hashlib.sha256(), [], []
     is_sweep = bool(scenario.settings.sweep)
     notes: dict[str, None] = {}
@@ -46,4 +46,4 @@ def survey_of(scenario: Scenario, runner: Runner) -> Survey:
         notes |= dict.fromkeys(setup.assumptions if first else setup.notes)
         first = first or setup
     assert first
-    return Survey(scenario, first, identity.hexdigest(), loads, origins, list(notes))
+    return Preflight(scenario, first, identity.hexdigest(), loads, origins, list(notes))

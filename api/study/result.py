@@ -14,7 +14,7 @@ import pandas as pd
 from graphlms.analysis.results import result as stored
 from graphlms.analysis.results.entries import facts_by_setting
 from graphlms.analysis.results.folder import Workspace, results_in
-from graphlms.study.gc_control import collector_paused
+from graphlms.study.gc_control import gc_paused
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,7 +67,7 @@ class Result(stored.Result):
         """Add the report to the draft, which holds this result's files, and publish that."""
         try:
             if report:
-                with collector_paused():
+                with gc_paused():
                     from graphlms.analysis.report.reports import write_report
 
                     write_report(self, workspace.draft_path)

@@ -15,19 +15,19 @@ from graphlms.network.engine.records import NO_DIVERGENCES, Divergences
 from graphlms.network.errors import InputError
 from graphlms.network.runtime.checkpoint import Checkpoint
 from graphlms.network.runtime.cluster import is_cluster_at_hand
-from graphlms.network.runtime.dispatcher import Dispatcher, Errand
+from graphlms.network.runtime.dispatcher import Dispatcher, Task
 from graphlms.network.runtime.job import Job, Outcome
 from graphlms.network.runtime.limits import available_memory
 from graphlms.network.runtime.progress import Progress, TwinProgress
-from graphlms.network.runtime.ray_pool import RayCrew
+from graphlms.network.runtime.ray_pool import RayPool
 from graphlms.network.runtime.store import Store
 from graphlms.network.runtime.supervisor import NothingLeftError, Supervisor, run_twin
-from graphlms.network.runtime.worker_pool import Crew
+from graphlms.network.runtime.worker_pool import WorkerPool
 from graphlms.scenarios import sizing
 from graphlms.scenarios.setup import Setup
 from graphlms.study.divergence import Marks, marks_of
 from graphlms.study.outcomes import bare_tracks, measured_in
-from graphlms.study.workload import Load, load_of, twins_of, whole_ones
+from graphlms.study.workload import Workload, twins_of, whole_ones, workload_of
 
 
 class Runner:
@@ -39,23 +39,23 @@ class Runner:
         if actors is not None and actors < 1:
             raise InputError(f"actors: should be at least 1, not {actors}")
         self.actors, self.inline, self.address, self.progress = actors, inline, address, progress
-        self._crew: Crew | None = None
-        self._cell_crew: RayCrew | None = None
+        self._pool: WorkerPool | None = None
+        self._cell_pool: RayPool | None = None
         """Its actors import what sums a cell up, so they are too large to hold nodes."""
         self._memory = 0.0
         """What was free before any actor of ours started."""
         self._waited = 0.0
 
     def close(self) -> None:
-        crews, self._crew, self._cell_crew = (self._cell_crew, self._crew), None, None
+        pools, self._pool, self._cell_pool = (self._cell_pool, self._pool), None, None
         atexit.unregister(self.close)
-        for crew in filter(None, crews):
-            crew.close()
+        for pool in filter(None, pools):
+            pool.close()
 
-    def check(self, setup: Setup, *, has_twins: bool) -> Load:
+    def check(self, setup: Setup, *, has_twins: bool) -> Workload:
         """Refuse what cannot fit, before Ray starts. A cluster's memory is known only later."""
         with setup.scenario.blamed():
-            load = load_of(setup, has_twins=has_twins)
+            load = workload_of(setup, has_twins=has_twins)
             if self.inline:
                 sizing.check_fits(load.memory, available_memory())
             elif not is_cluster_at_hand(self.address):
@@ -101,8 +101,8 @@ class Runner:
         """Error curves without each fault."""
         twins: Twins = {}
         planned = twins_of(setup)
-        errands = [
-            Errand(
+        tasks = [
+            Task(
                 number,
                 twin.description,
                 partial(run_twin, twin.job),
@@ -112,66 +112,66 @@ class Runner:
             )
             for number, twin in enumerate(planned)
         ]
-        if errands:
-            progress.update("Measuring the faults", 0, len(errands))
-        with closing(self._twin_outcomes(setup, errands)) as ended:
-            for done, (errand, outcome) in enumerate(ended, 1):
+        if tasks:
+            progress.update("Measuring the faults", 0, len(tasks))
+        with closing(self._twin_outcomes(setup, tasks)) as ended:
+            for done, (task, outcome) in enumerate(ended, 1):
                 # If the twin diverges, the fault kept the run stable, and there is no gap to give.
-                for track in bare_tracks(errand.job, outcome) if outcome else []:
-                    for fault in planned[errand.number].faults:
+                for track in bare_tracks(task.job, outcome) if outcome else []:
+                    for fault in planned[task.number].faults:
                         twins.setdefault(fault, {})[track.name] = track.curve
-                if outcome and done < len(errands):
-                    errand.store.save_outcome(errand.job, outcome)
-                progress.update("Measuring the faults", done, len(errands))
+                if outcome and done < len(tasks):
+                    task.store.save_outcome(task.job, outcome)
+                progress.update("Measuring the faults", done, len(tasks))
         return twins
 
     def spreads_cells(self) -> bool:
         """With `actors`, and on a cluster. Otherwise each node has an actor, in a sweep too."""
         if self.inline or self.actors or self.address not in (None, "local"):
             return not self.inline
-        crew = self._started() if is_cluster_at_hand(self.address) else None
-        return isinstance(crew, RayCrew) and len(crew.machines()) > 1
+        pool = self._started() if is_cluster_at_hand(self.address) else None
+        return isinstance(pool, RayPool) and len(pool.machines()) > 1
 
-    def share_out(self, loads: dict[int, Load]) -> tuple[int, set[int]]:
+    def share_out(self, loads: dict[int, Workload]) -> tuple[int, set[int]]:
         """How many actors run whole cells, and which cells."""
         if not (loads and self.spreads_cells()):
             return 0, set()
-        crew = self._started()
-        assert isinstance(crew, RayCrew)
-        actors = self.actors or crew.cores()
-        whole = whole_ones(loads, actors, self._free_memory(crew))
+        pool = self._started()
+        assert isinstance(pool, RayPool)
+        actors = self.actors or pool.cores()
+        whole = whole_ones(loads, actors, self._free_memory(pool))
         return min(actors, len(whole)), whole
 
     def dispatcher(self, actors: int) -> Dispatcher:
         """Over actors that hold no nodes."""
-        self._cell_crew = self._cell_crew or RayCrew(self.address, self.actors, self.progress)
-        return Dispatcher(self._cell_crew, actors, self.progress)
+        self._cell_pool = self._cell_pool or RayPool(self.address, self.actors, self.progress)
+        return Dispatcher(self._cell_pool, actors, self.progress)
 
-    def _started(self) -> Crew:
-        if self._crew is None:
+    def _started(self) -> WorkerPool:
+        if self._pool is None:
             began, self._memory = time.perf_counter(), available_memory()
-            self._crew = (
-                Crew() if self.inline else RayCrew(self.address, self.actors, self.progress)
+            self._pool = (
+                WorkerPool() if self.inline else RayPool(self.address, self.actors, self.progress)
             )
             self._waited = time.perf_counter() - began
             atexit.register(self.close)
-        return self._crew
+        return self._pool
 
-    def _free_memory(self, crew: RayCrew) -> float:
-        return self._memory if crew.is_private else crew.memory()
+    def _free_memory(self, pool: RayPool) -> float:
+        return self._memory if pool.is_private else pool.memory()
 
     def _supervisor(self, setup: Setup, job: Job, store: Store, progress: Progress) -> Supervisor:
-        crew = self._started()
-        hosts = 1 if job.is_centralized else self._hosts(setup, crew)
-        return Supervisor(crew, job, hosts, progress, store)
+        pool = self._started()
+        hosts = 1 if job.is_centralized else self._hosts(setup, pool)
+        return Supervisor(pool, job, hosts, progress, store)
 
-    def _hosts(self, setup: Setup, crew: Crew) -> int:
-        if not isinstance(crew, RayCrew):
+    def _hosts(self, setup: Setup, pool: WorkerPool) -> int:
+        if not isinstance(pool, RayPool):
             return 1
-        nodes, memory = setup.graph.nodes, self._free_memory(crew)
+        nodes, memory = setup.graph.nodes, self._free_memory(pool)
         with setup.scenario.blamed():
             needed = sizing.Sizing(setup.job).memory()
-            hosts = sizing.hosts_that_fit(nodes, needed, self.actors, memory, crew.cores())
+            hosts = sizing.hosts_that_fit(nodes, needed, self.actors, memory, pool.cores())
         if self.actors is None and hosts < nodes:
             self.progress.note(
                 f"{nodes:,} actors would not fit in {memory / 1e9:.0f} GB of memory, "
@@ -199,23 +199,23 @@ class Runner:
         return Divergences.joined(found)
 
     def _twin_outcomes(
-        self, setup: Setup, errands: list[Errand]
-    ) -> Generator[tuple[Errand, Outcome | None], None, None]:
+        self, setup: Setup, tasks: list[Task]
+    ) -> Generator[tuple[Task, Outcome | None], None, None]:
         """Side by side where cells would be. Actors that hold one node each must stay small, so
         only those of a packed run take twins themselves."""
-        if len(errands) > 1 and self.spreads_cells():
-            loads = dict.fromkeys(range(len(errands)), load_of(setup, has_twins=False))
-            (actors, whole), crew = self.share_out(loads), self._started()
-            assert isinstance(crew, RayCrew)
+        if len(tasks) > 1 and self.spreads_cells():
+            loads = dict.fromkeys(range(len(tasks)), workload_of(setup, has_twins=False))
+            (actors, whole), pool = self.share_out(loads), self._started()
+            assert isinstance(pool, RayPool)
             if whole and actors > 1:
-                own = Dispatcher(crew, actors, self.progress)
-                yield from (own if self.actors else self.dispatcher(actors)).run(errands)
+                own = Dispatcher(pool, actors, self.progress)
+                yield from (own if self.actors else self.dispatcher(actors)).run(tasks)
                 return
-        for errand in errands:
-            yield errand, self._packed_twin(errand.job, errand.progress, errand.store)
+        for task in tasks:
+            yield task, self._packed_twin(task.job, task.progress, task.store)
 
     def _packed_twin(self, job: Job, progress: Progress, store: Store) -> Outcome | None:
         """Placement changes no bit, so a twin takes the quickest."""
-        crew = self._started()
+        pool = self._started()
         most = 1 if job.is_centralized else len(job.labels) // 8
-        return run_twin(job, progress, store, crew, max(1, min(crew.cores(), crew.running(), most)))
+        return run_twin(job, progress, store, pool, max(1, min(pool.cores(), pool.running(), most)))

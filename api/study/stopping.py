@@ -22,7 +22,7 @@ from graphlms.network.runtime.progress import Progress
 from graphlms.network.runtime.store import START, Store
 from graphlms.network.runtime.supervisor import NothingLeftError
 from graphlms.scenarios.setup import Setup, prepare
-from graphlms.study.prefix_hash import lineage, paced_by_length
+from graphlms.study.prefix_hash import paced_by_length, prefix_hash
 from graphlms.study.runner import Runner
 
 _GROWTH = 1.1
@@ -54,7 +54,7 @@ def shortened(setup: Setup, runner: Runner, store: Store, progress: Progress) ->
     never is. Either way, the checkpoints to go on from are in `store`."""
     reached, jobs, planned = [], setup.job.split(), setup.data.iterations
     for number, job in enumerate(jobs):
-        is_enough = partial(_is_enough, setup, _last_event(job), _patience(job))
+        is_enough = partial(_is_enough, setup, _last_event(job), _least_to_settle(job))
         try:
             last = runner.run_until(
                 setup, job, is_enough, _reviews(job), store.of_job(number), progress
@@ -72,7 +72,7 @@ def shortened(setup: Setup, runner: Runner, store: Store, progress: Progress) ->
         pairs = list(zip(reached, jobs, short.job.split(), strict=True))
         if all(at <= new.parting() for at, _, new in pairs):
             for number, (at, old, new) in enumerate(pairs):
-                if lineage(old, at) != lineage(new, at):
+                if prefix_hash(old, at) != prefix_hash(new, at):
                     store.of_job(number).remove(START)
             return short
         length += max(1, length // 20)
@@ -86,7 +86,7 @@ def _last_event(job: Job) -> int:
     return max(at for at in [*moments, experiment.trace.start] if at < experiment.iterations)
 
 
-def _patience(job: Job) -> float:
+def _least_to_settle(job: Job) -> float:
     """In iterations. Between the ticks of a free clock the error stands still, settled or not."""
     slots = [t.period.max() / t.slot for t in job.experiment.timings if t.is_free]
     return _LEAST_TO_SETTLE * max(slots, default=1)
@@ -100,7 +100,7 @@ def _reviews(job: Job) -> list[int]:
     return reviews
 
 
-def _is_enough(setup: Setup, since: int, patience: float, checkpoint: Checkpoint) -> bool:
+def _is_enough(setup: Setup, since: int, least_to_settle: float, checkpoint: Checkpoint) -> bool:
     if checkpoint.iteration <= since + SPAN:
         return False
     stop, headline, records = (
@@ -111,7 +111,7 @@ def _is_enough(setup: Setup, since: int, patience: float, checkpoint: Checkpoint
     return all(
         algorithm in records.divergences.algorithm
         or (stop.target is not None and _has_reached(curve[since:], stop.target, headline))
-        or (bool(stop.settled) and _has_settled(curve, since, patience))
+        or (bool(stop.settled) and _has_settled(curve, since, least_to_settle))
         for algorithm, curve in enumerate(
             ratio(records.iterations.error, records.iterations.scored[:, None]).T
         )
@@ -123,10 +123,10 @@ def _has_reached(curve: Array, target: float, headline: Measure) -> bool:
     return bool(headline.sign * (latest - target) <= 0)
 
 
-def _has_settled(curve: Array, since: int, patience: float) -> bool:
+def _has_settled(curve: Array, since: int, least_to_settle: float) -> bool:
     """Stricter than the summary's test, which noise would pass sooner or later if it were asked
     again and again: the last three quarters since the last event must be level too."""
-    if len(curve) - since < patience:
+    if len(curve) - since < least_to_settle:
         return False
     levels = decibels(np.array([part.mean() for part in np.array_split(curve[since:], 4)[1:]]))
     has_moved = abs(decibels(curve[0]) - levels[-1]) >= _LEAST_FALL_DB

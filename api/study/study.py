@@ -8,8 +8,8 @@ from graphlms.network.runtime.progress import Progress
 from graphlms.network.runtime.store import FolderStore, Store
 from graphlms.study.extending import Origin, describe_state
 from graphlms.study.outcomes import result_of
-from graphlms.study.partial_results import kept_if_interrupted, run_so_far
-from graphlms.study.preflight import Survey
+from graphlms.study.partial_results import kept_if_interrupted, partial_run
+from graphlms.study.preflight import Preflight
 from graphlms.study.runner import Runner
 from graphlms.study.stopping import shortened
 from graphlms.study.sweep import Sweep
@@ -22,26 +22,26 @@ _SLOW_SECONDS = 5
 
 class Study:
     def __init__(
-        self, survey: Survey, runner: Runner, workspace: Workspace | None, progress: Progress
+        self, preflight: Preflight, runner: Runner, workspace: Workspace | None, progress: Progress
     ) -> None:
-        self.survey, self.runner, self.workspace = survey, runner, workspace
-        self.progress, self.setup = progress, survey.first
+        self.preflight, self.runner, self.workspace = preflight, runner, workspace
+        self.progress, self.setup = progress, preflight.first
         self.store = FolderStore(workspace.path, self._keep_bytes()) if workspace else Store()
-        headline, name = self.setup.data.headline, survey.scenario.name
+        headline, name = self.setup.data.headline, preflight.scenario.name
         page = WatchPage(workspace.path, workspace.out, name, headline) if workspace else None
-        self.watch = Watch(progress, [load.work for load in survey.loads], headline, page)
+        self.watch = Watch(progress, [load.work for load in preflight.loads], headline, page)
 
     def measure(self, origin: Origin | None) -> Result:
         """With a workspace, the result is in its draft afterwards."""
         try:
-            result = self._sweep() if self.survey.is_sweep else self._single(origin)
+            result = self._sweep() if self.preflight.is_sweep else self._single(origin)
         except BaseException as error:
             if isinstance(error, DivergenceError):
                 self.store.clear()  # it would only diverge again
             self.watch.close(has_failed=True)
             raise
         self.watch.close(has_failed=False)
-        result.summary["fingerprint"] = self.survey.identity
+        result.summary["fingerprint"] = self.preflight.identity
         if self.workspace:
             result.write(self.workspace.draft())
             if self.store.keep_bytes:
@@ -51,28 +51,28 @@ class Study:
 
     def _keep_bytes(self) -> float:
         """For each of the jobs and twins."""
-        if self.survey.is_sweep:
+        if self.preflight.is_sweep:
             return 0
         parts = len(self.setup.job.split()) + len(twins_of(self.setup))
         return self.setup.settings.runtime.keep_megabytes * 1e6 / parts
 
     def _sweep(self) -> Result:
-        runner, loads, cores = self.runner, self.survey.loads, usable_cores()
+        runner, loads, cores = self.runner, self.preflight.loads, usable_cores()
         is_slow = len(loads) > 1 and seconds_on_node_actors(loads, cores) > _SLOW_SECONDS
         if is_slow and not (runner.inline or runner.spreads_cells()):
             self.progress.suggest_actors(
                 "An actor per node makes this sweep slow. For the same results sooner", cores
             )
         folder = self.workspace.path if self.workspace else None
-        sweep = Sweep(self.survey, runner, self.store, folder, self.watch)
-        with kept_if_interrupted(self.workspace, self.progress, sweep.so_far):
+        sweep = Sweep(self.preflight, runner, self.store, folder, self.watch)
+        with kept_if_interrupted(self.workspace, self.progress, sweep.partial_result):
             return sweep.run()
 
     def _single(self, origin: Origin | None) -> Result:
         runner, store, progress = self.runner, self.store, self.watch.of_cell(0, {})
         if origin:
             origin.hand_over(store, progress)
-        with kept_if_interrupted(self.workspace, progress, lambda: run_so_far(self.setup, store)):
+        with kept_if_interrupted(self.workspace, progress, lambda: partial_run(self.setup, store)):
             if self.setup.settings.stop.is_given:
                 self._shorten(progress)
             is_last = not twins_of(self.setup)
@@ -83,8 +83,8 @@ class Study:
                 "from": str(origin.folder),
                 "iterations": origin.iterations,
             }
-        if self.survey.first.settings.stop.is_given:
-            planned = self.survey.first.data.iterations
+        if self.preflight.first.settings.stop.is_given:
+            planned = self.preflight.first.data.iterations
             result.summary["stop"] = {
                 "planned": planned,
                 "met": self.setup.data.iterations < planned,

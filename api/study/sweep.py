@@ -17,26 +17,26 @@ from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.summary import summarize
 from graphlms.network.errors import DivergenceError
 from graphlms.network.runtime.disk import reading_progress, replacing
-from graphlms.network.runtime.dispatcher import Errand
+from graphlms.network.runtime.dispatcher import Task
 from graphlms.network.runtime.progress import Progress
 from graphlms.network.runtime.store import Store
 from graphlms.scenarios.schema.sweep import cells
 from graphlms.scenarios.setup import Setup, prepare
 from graphlms.scenarios.writing import scenario_files
 from graphlms.study.partial_results import marked
-from graphlms.study.preflight import Survey
+from graphlms.study.preflight import Preflight
 from graphlms.study.runner import Runner
 from graphlms.study.watch import Watch
 
 
 class Sweep:
     def __init__(
-        self, survey: Survey, runner: Runner, store: Store, folder: Path | None, watch: Watch
+        self, preflight: Preflight, runner: Runner, store: Store, folder: Path | None, watch: Watch
     ) -> None:
         """Each finished cell gets a file in `folder`, and those that have one are not run."""
-        self.survey, self.runner, self.store = survey, runner, store
+        self.preflight, self.runner, self.store = preflight, runner, store
         self.folder, self.watch = folder, watch
-        self.total = len(survey.loads)
+        self.total = len(preflight.loads)
         self.done: dict[int, sweeps.Cell] = {}
 
     def run(self) -> Result:
@@ -47,7 +47,7 @@ class Sweep:
                     self.watch.finished(number, self.done[number])
         self.watch.update("Sweeping", len(self.done), self.total)
         self._time_saved = self._startup_s = 0.0
-        left = {n: load for n, load in enumerate(self.survey.loads) if n not in self.done}
+        left = {n: load for n, load in enumerate(self.preflight.loads) if n not in self.done}
         actors, whole = self.runner.share_out(left)
         if whole:
             self._run_side_by_side(actors, whole)
@@ -60,7 +60,7 @@ class Sweep:
         runtime["startup_s"] += self._startup_s
         return result
 
-    def so_far(self) -> Result | None:
+    def partial_result(self) -> Result | None:
         """The first cells, so that each keeps its number. Every setting among them has as many
         seeds, or their means could not be compared."""
         first = [self.done[number] for number in takewhile(self.done.__contains__, count())]
@@ -71,31 +71,31 @@ class Sweep:
 
     def _run_side_by_side(self, actors: int, numbers: set[int]) -> None:
         dispatcher, began = self.runner.dispatcher(actors), time.perf_counter()
-        errands = (self._errand(*cell) for cell in self._prepared(numbers))
+        tasks = (self._task(*cell) for cell in self._prepared(numbers))
         one_by_one = 0.0
-        with closing(dispatcher.run(errands)) as ended:
-            for errand, cell in ended:
+        with closing(dispatcher.run(tasks)) as ended:
+            for task, cell in ended:
                 if "summary" in cell:
                     runtime = cell["summary"]["runtime"]
-                    runtime |= _as_on_actor(errand, actors)
-                    runtime["recoveries"] += errand.recoveries
+                    runtime |= _as_on_actor(task, actors)
+                    runtime["recoveries"] += task.recoveries
                     one_by_one += runtime["iterate_s"]
-                self._finish(errand.number, cell)
+                self._finish(task.number, cell)
         self._startup_s = dispatcher.startup_s + self.runner.waited()
         self._time_saved = one_by_one - (time.perf_counter() - began - dispatcher.startup_s)
 
-    def _errand(self, number: int, values: dict[str, Any], setup: Setup) -> Errand:
+    def _task(self, number: int, values: dict[str, Any], setup: Setup) -> Task:
         # What was given as Python objects has been read, and an actor may lack their packages.
         scenario = copy(setup.scenario)
         scenario.tables, scenario.objects = {}, {}
         work = partial(_cell_alone, values, replace(setup, scenario=scenario))
         progress = self.watch.of_cell(number, values)
-        return Errand(number, f"cell {number}", work, setup.job, progress, self._store(number))
+        return Task(number, f"cell {number}", work, setup.job, progress, self._store(number))
 
     def _prepared(self, numbers: set[int]) -> Iterator[tuple[int, dict[str, Any], Setup]]:
-        for number, (values, cell) in enumerate(cells(self.survey.scenario) if numbers else ()):
+        for number, (values, cell) in enumerate(cells(self.preflight.scenario) if numbers else ()):
             if number in numbers:
-                yield number, values, prepare(cell) if number else self.survey.first
+                yield number, values, prepare(cell) if number else self.preflight.first
 
     def _finish(self, number: int, cell: sweeps.Cell) -> None:
         if record := self._record(number):
@@ -104,13 +104,13 @@ class Sweep:
         self._store(number).clear()
         self.done[number] = cell
         for problem in sweeps.divergences(cell).values():
-            self.watch.note(f"{self.survey.origins[number]}: {problem}")
+            self.watch.note(f"{self.preflight.origins[number]}: {problem}")
         self.watch.finished(number, cell)
         self.watch.update("Sweeping", len(self.done), self.total)
 
     def _result(self, cells: int) -> Result:
-        first, done = self.survey.first, [self.done[number] for number in range(cells)]
-        return sweeps.sweep_result(first, done, scenario_files(first, self.survey.scenario))
+        first, done = self.preflight.first, [self.done[number] for number in range(cells)]
+        return sweeps.sweep_result(first, done, scenario_files(first, self.preflight.scenario))
 
     def _record(self, number: int) -> Path | None:
         return self.folder and self.folder / f"cell-{number}.json"
@@ -137,13 +137,13 @@ def _cell_alone(
         return _cell(runner, values, setup, progress, store)
 
 
-def _as_on_actor(errand: Errand, actors: int) -> dict[str, Any]:
+def _as_on_actor(task: Task, actors: int) -> dict[str, Any]:
     """The cell itself knows only that it ran inline."""
-    machine, process_id = errand.process
+    machine, process_id = task.process
     return {
         "actors": actors,
         "machines": 1,
         "processes": 1,
         "process_ids": [f"{machine}/{process_id}"],
-        "placement": [{"machine": machine, "actors": 1, "nodes": len(errand.job.labels)}],
+        "placement": [{"machine": machine, "actors": 1, "nodes": len(task.job.labels)}],
     }

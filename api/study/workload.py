@@ -30,7 +30,7 @@ class Twin(NamedTuple):
         )
 
 
-class Load(NamedTuple):
+class Workload(NamedTuple):
     nodes: int
     memory: float
     rounds: int
@@ -58,8 +58,8 @@ def work_of(setup: Setup, *, has_twins: bool) -> int:
     return sum(job.experiment.iterations * len(job.experiment.algorithms) for job in jobs)
 
 
-def load_of(setup: Setup, *, has_twins: bool) -> Load:
-    return Load(
+def workload_of(setup: Setup, *, has_twins: bool) -> Workload:
+    return Workload(
         setup.graph.nodes,
         sizing.Sizing(setup.job).memory(),
         sum(job.experiment.iterations for job in setup.job.split()),
@@ -68,7 +68,7 @@ def load_of(setup: Setup, *, has_twins: bool) -> Load:
     )
 
 
-def whole_ones(loads: dict[int, Load], actors: int, memory: float) -> set[int]:
+def whole_ones(loads: dict[int, Workload], actors: int, memory: float) -> set[int]:
     """Those that are best run each on one actor. They must fit in an actor's share of the memory,
     and large ones must be enough to keep all the actors busy."""
     share = (sizing.USABLE_SHARE * memory - sizing.RAY_BYTES) / min(actors, len(loads))
@@ -78,7 +78,7 @@ def whole_ones(loads: dict[int, Load], actors: int, memory: float) -> set[int]:
     return {number for number in fitting if loads[number].round_seconds < _WORTH_SPLITTING_SECONDS}
 
 
-def seconds_on_node_actors(loads: list[Load], cores: int) -> float:
+def seconds_on_node_actors(loads: list[Workload], cores: int) -> float:
     """Roughly what an actor per node adds to them."""
     start = _ACTOR_START_SECONDS * max(load.nodes for load in loads)
     return (start + _ACTOR_ROUND_SECONDS * sum(load.nodes * load.rounds for load in loads)) / cores

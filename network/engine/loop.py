@@ -15,14 +15,14 @@ from graphlms.network.lanes.batch import Batch
 from graphlms.network.lanes.draws import spans
 from graphlms.network.lanes.grouping import grouped
 from graphlms.network.lanes.snapshot import Snapshot
-from graphlms.network.links.message_buffer import Board
+from graphlms.network.links.message_buffer import MessageBuffer
 from graphlms.network.problems.base import Problem
 
 _BUFFER = 512
 """NumPy copies broadcast rows that are shorter than its buffer, which is 8192 by default."""
 
 Swap = Callable[[int], None]
-"""Swaps the frames of that exchange's board with the neighbouring hosts."""
+"""Swaps the frames of that exchange's buffer with the neighbouring hosts."""
 
 
 class RoundLoop:
@@ -50,9 +50,11 @@ class RoundLoop:
                 self.steppers.append(Stepper(batch, experiment, problem))
             except (Exception, SystemExit) as error:
                 raise blame_plugin(error, experiment.plugins, batch.ids, None) from error
-        self.boards = [Board(topology, batches, host, s) for s in self.steppers[0].strips()]
+        self.buffers = [
+            MessageBuffer(topology, batches, host, s) for s in self.steppers[0].row_specs()
+        ]
         for stepper in self.steppers:
-            stepper.attach(self.boards)
+            stepper.attach(self.buffers)
 
     def advance(self, start: int, stop: int, swap: Swap) -> Records:
         # Overflow is reported once, as divergence.
@@ -62,7 +64,7 @@ class RoundLoop:
 
     def _run(self, span: range, swap: Swap) -> Records:
         steppers = self.steppers
-        exchanges = [(number, board.frame_fillers) for number, board in enumerate(self.boards)]
+        exchanges = [(number, buffer.frame_fillers) for number, buffer in enumerate(self.buffers)]
         stepper, iteration, settled = steppers[0], span.start, []
         try:
             for stepper in steppers:

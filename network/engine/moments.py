@@ -130,7 +130,7 @@ class Moments(Stateful):
 
 
 def _estimates_port(program: Program) -> Port | None:
-    """The one that it judges its neighbours by, or else the first on which all neighbours are sent the same."""
+    """The one that it judges neighbours by, or else the first that sends all of them the same."""
     ports = [program.judged] if program.judged else program.ports
     shared = (port for port in ports if port.streams and len(port.shape) == 2)
     return next(shared, None)

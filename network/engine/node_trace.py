@@ -19,7 +19,7 @@ Source = tuple[str, Callable[[], Array]]
 
 
 @dataclass(frozen=True)
-class Inside(TableById):
+class TracedValues(TableById):
     """A row per iteration and node, or link."""
 
     iteration: Array
@@ -27,10 +27,10 @@ class Inside(TableById):
     """A record for each row, whose fields are named ALGORITHM/COLUMN, the first by its number."""
 
 
-NOTHING_INSIDE = Inside(*np.empty((3, 0)))
+NO_TRACED_VALUES = TracedValues(*np.empty((3, 0)))
 
 
-class Insides:
+class NodeTrace:
     """A round only copies the lanes that are wanted. They are put in order once a span."""
 
     def __init__(self, experiment: Experiment, world: World, executions: list[Execution]) -> None:
@@ -59,10 +59,10 @@ class Insides:
         self._copies.append([source().take(lanes, -1) for source in self._sources.values()])
         self._iterations.append(iteration)
 
-    def settle(self, span: range) -> tuple[Inside, Inside]:
+    def settle(self, span: range) -> tuple[TracedValues, TracedValues]:
         """Of the nodes, and of the links to and from them."""
         if not self._iterations:
-            return NOTHING_INSIDE, NOTHING_INSIDE
+            return NO_TRACED_VALUES, NO_TRACED_VALUES
         iterations = np.array(self._iterations)
         stacks = map(np.array, zip(*self._copies, strict=True))
         found = dict(zip(self._sources, stacks, strict=True))
@@ -113,7 +113,9 @@ def _by_entry(name: str, values: Array) -> dict[str, Array]:
     return {f"{name}_{entry}": values[..., entry, :] for entry in range(values.shape[-2])}
 
 
-def _rows(ids: Array, iterations: Array, columns: dict[str, Array], at: tuple[Any, ...]) -> Inside:
+def _rows(
+    ids: Array, iterations: Array, columns: dict[str, Array], at: tuple[Any, ...]
+) -> TracedValues:
     table = np.stack(list(columns.values()), axis=-1, dtype=float)[:, *at]
     values = np.ascontiguousarray(table).view([(name, float) for name in columns]).ravel()
-    return Inside(np.tile(ids, len(iterations)), iterations.repeat(len(ids)), values)
+    return TracedValues(np.tile(ids, len(iterations)), iterations.repeat(len(ids)), values)

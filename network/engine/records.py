@@ -8,7 +8,7 @@ import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.network.engine.moments import NO_MOMENTS, LinkMoments, NodeMoments
-from graphlms.network.engine.node_trace import NOTHING_INSIDE, Inside
+from graphlms.network.engine.node_trace import NO_TRACED_VALUES, TracedValues
 from graphlms.network.engine.times import (
     NO_LINK_TIMES,
     NO_NODE_TIMES,
@@ -21,7 +21,7 @@ from graphlms.network.errors import RunError
 from graphlms.network.links.columns import Column
 from graphlms.network.links.trace import NO_TRACE, Trace
 from graphlms.network.problems.offsets import Offsets
-from graphlms.network.table import Sums, Table, TableById
+from graphlms.network.table import ArrayTable, Sums, TableById
 
 LINK_CLASSES = ("same", "cross", "dishonest")
 """Links into honest, live nodes: from the same cluster, from another, and from a liar."""
@@ -78,7 +78,7 @@ class Predictions(TableById):
 
 
 @dataclass(frozen=True)
-class Measurements(Table):
+class Measurements(ArrayTable):
     """What programs and problems declare: a row for each mark, algorithm and name."""
 
     iteration: Array
@@ -96,7 +96,7 @@ class Measurements(Table):
 
 
 @dataclass(frozen=True)
-class Divergences(Table):
+class Divergences(ArrayTable):
     """Where an error has passed the limit. A run may have several rows, and its first counts."""
 
     iteration: Array
@@ -128,8 +128,8 @@ class Records:
     times: Times = NO_TIMES
     node_moments: NodeMoments = NO_MOMENTS[0]
     link_moments: LinkMoments = NO_MOMENTS[1]
-    traced_nodes: Inside = NOTHING_INSIDE
-    traced_links: Inside = NOTHING_INSIDE
+    traced_nodes: TracedValues = NO_TRACED_VALUES
+    traced_links: TracedValues = NO_TRACED_VALUES
 
     @staticmethod
     def of_all_nodes(parts: list["Records"]) -> "Records":
@@ -147,7 +147,7 @@ class Records:
         if len(parts) == 1:
             return parts[0]
 
-        def merged(name: str, kind: type[Table]) -> Any:
+        def merged(name: str, kind: type[ArrayTable]) -> Any:
             tables = [getattr(part, name) for part in parts]
             filled = [table for table in tables if len(table)] or tables[:1]
             with np.errstate(all="ignore"):  # an algorithm may have diverged
@@ -177,10 +177,10 @@ class Records:
         )
 
 
-_TABLES: dict[str, type[Table]] = {
+_TABLES: dict[str, type[ArrayTable]] = {
     entry.name: entry.type
     for entry in fields(Records)
-    if isinstance(entry.type, type) and issubclass(entry.type, Table)
+    if isinstance(entry.type, type) and issubclass(entry.type, ArrayTable)
 }
 
 

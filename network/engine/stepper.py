@@ -6,7 +6,7 @@ from graphlms.agents.guard import StateAudit, is_users
 from graphlms.agents.memory import Array, Memory
 from graphlms.network.engine.downtime import Downtime
 from graphlms.network.engine.experiment import Experiment
-from graphlms.network.engine.node_trace import Insides
+from graphlms.network.engine.node_trace import NodeTrace
 from graphlms.network.engine.records import Finals, Records
 from graphlms.network.engine.scores import Scores
 from graphlms.network.engine.timeline import Timeline
@@ -16,10 +16,10 @@ from graphlms.network.lanes.batch import Batch
 from graphlms.network.lanes.snapshot import Snapshot
 from graphlms.network.links.columns import ALWAYS_KEPT, Column
 from graphlms.network.links.ledger import Ledger
-from graphlms.network.links.message_buffer import Board, Strip
+from graphlms.network.links.message_buffer import MessageBuffer, RowSpec
 from graphlms.network.links.routes import Routes
 from graphlms.network.links.timed.clocks import FreeClock, WaitingClock
-from graphlms.network.problems.base import Problem, Setting, World
+from graphlms.network.problems.base import Environment, Problem, World
 
 
 class Stepper:
@@ -40,7 +40,7 @@ class Stepper:
         self.node = batch.node(Memory(batch.lanes), lambda: self.world.alike)
         marks = frozenset(experiment.marks)
         self.world: World = problem.world(
-            Setting(batch, self.node, self.faults, algorithms, plugins, marks, self._count_at)
+            Environment(batch, self.node, self.faults, algorithms, plugins, marks, self._count_at)
         )
         self.programs = [build_program(self.node, a, plugins, self.world.start) for a in algorithms]
         self.executions = [
@@ -68,9 +68,9 @@ class Stepper:
         self._time = (
             Timeline(experiment, clock, self.faults, self.node, messages[0]) if clock else None
         )
-        self._roll_call = self._time.roll_call if self._time else None
+        self._status_exchange = self._time.status_exchange if self._time else None
         self.scores = Scores(experiment, self.world, self.programs, self.ledgers)
-        self._insides = Insides(experiment, self.world, self.executions)
+        self._node_trace = NodeTrace(experiment, self.world, self.executions)
         self._downtime = Downtime(self.faults, self.node.memory)
         self._memories = {"node": self.node.memory, "surroundings": batch.memory}
         self._audits = [
@@ -80,22 +80,26 @@ class Stepper:
             if is_users(owner)
         ]
 
-    def strips(self) -> list[list[Strip]]:
-        """What it writes on the board of each exchange."""
-        strips = [[s for pipeline in group for s in pipeline.strips] for group in self._pipelines]
-        for exchange, of_exchange in enumerate(strips):
-            of_exchange += self._time.strips(exchange) if self._time else []
-        return [[self._roll_call.strip], *strips] if self._roll_call else strips
+    def row_specs(self) -> list[list[RowSpec]]:
+        """What it writes on the buffer of each exchange."""
+        row_specs = [
+            [s for pipeline in group for s in pipeline.row_specs] for group in self._pipelines
+        ]
+        for exchange, of_exchange in enumerate(row_specs):
+            of_exchange += self._time.row_specs(exchange) if self._time else []
+        return (
+            [[self._status_exchange.row_spec], *row_specs] if self._status_exchange else row_specs
+        )
 
-    def attach(self, boards: list[Board]) -> None:
-        if self._roll_call:
-            self._roll_call.attach(next(boards[0].pigeonholes(self.batch)))
-        for exchange, board in enumerate(boards[bool(self._roll_call) :]):
-            pigeonholes = board.pigeonholes(self.batch)
+    def attach(self, buffers: list[MessageBuffer]) -> None:
+        if self._status_exchange:
+            self._status_exchange.attach(next(buffers[0].views(self.batch)))
+        for exchange, buffer in enumerate(buffers[bool(self._status_exchange) :]):
+            views = buffer.views(self.batch)
             for pipeline in self._pipelines[exchange]:
-                pipeline.attach(pigeonholes)
+                pipeline.attach(views)
             if self._time:
-                self._time.attach(exchange, pigeonholes)
+                self._time.attach(exchange, views)
 
     def plan(self, span: range) -> None:
         """Draw all of the span that does not depend on the nodes."""
@@ -110,14 +114,14 @@ class Stepper:
     def begin(self, iteration: int) -> None:
         if self._time:
             self._time.begin(iteration)
-        if not self._roll_call:
+        if not self._status_exchange:
             self._step(iteration)
 
     def go_on(self, iteration: int, exchange: int) -> None:
         """Receive and compute; then send in the next exchange, or end the iteration."""
-        if self._roll_call:
+        if self._status_exchange:
             if not exchange:
-                self._roll_call.hear(iteration)
+                self._status_exchange.hear(iteration)
                 return self._step(iteration)
             exchange -= 1
         time, count, ticks = self._time, self._count, self._ticks
@@ -140,8 +144,8 @@ class Stepper:
         self.world.end(iteration, self.programs)
         if iteration in self.scores.marks:
             self.scores.measure(iteration)
-        if iteration in self._insides.wanted:
-            self._insides.note(iteration)
+        if iteration in self._node_trace.wanted:
+            self._node_trace.note(iteration)
         return None
 
     def _step(self, iteration: int) -> None:
@@ -175,7 +179,7 @@ class Stepper:
         if time := self._time:
             time.settle(span)
         records = self.scores.settle(span, time.keeper.was_alive if time else None)
-        records.traced_nodes, records.traced_links = self._insides.settle(span)
+        records.traced_nodes, records.traced_links = self._node_trace.settle(span)
         if time:
             time.keeper.settle(records, self.ledgers[0])
         return records

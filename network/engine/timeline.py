@@ -10,12 +10,12 @@ from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.timekeeper import Timekeeper
 from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.links.message import Message
-from graphlms.network.links.message_buffer import Pigeonhole, Strip
+from graphlms.network.links.message_buffer import BufferView, RowSpec
 from graphlms.network.links.timed.clocks import TIE, Clock, FreeClock, WaitingClock
 from graphlms.network.links.timed.departures import Departures
 from graphlms.network.links.timed.neighborhood import Neighborhood
 from graphlms.network.links.timed.radio import Radio
-from graphlms.network.links.timed.status_exchange import RollCall, needs_roll_call
+from graphlms.network.links.timed.status_exchange import StatusExchange, needs_status_exchange
 
 
 class Timeline:
@@ -38,33 +38,35 @@ class Timeline:
             for exchange in range(len(timing.exchange_ends))
         ]
         self.keeper = Timekeeper(experiment, clock, self._radio, self._messages)
-        is_needed = needs_roll_call(timing, links, faults)
-        self.roll_call = RollCall(batch, self._messages) if is_needed else None
+        is_needed = needs_status_exchange(timing, links, faults)
+        self.status_exchange = StatusExchange(batch, self._messages) if is_needed else None
         links_vary = node.links_vary and self._messages
         self._neighborhood = Neighborhood(node, self._messages[0]) if links_vary else None
 
-    def strips(self, exchange: int) -> list[Strip]:
-        strips = [message.arrivals.strip for message in self._by_exchange[exchange]]
+    def row_specs(self, exchange: int) -> list[RowSpec]:
+        row_specs = [message.arrivals.row_spec for message in self._by_exchange[exchange]]
         return (
-            [*strips, self._neighborhood.strip] if self._neighborhood and not exchange else strips
+            [*row_specs, self._neighborhood.row_spec]
+            if self._neighborhood and not exchange
+            else row_specs
         )
 
-    def attach(self, exchange: int, pigeonholes: Iterator[Pigeonhole]) -> None:
-        for message, pigeonhole in zip(self._by_exchange[exchange], pigeonholes, strict=False):
-            message.attach(pigeonhole)
-            message.arrivals.attach(pigeonhole)
+    def attach(self, exchange: int, views: Iterator[BufferView]) -> None:
+        for message, view in zip(self._by_exchange[exchange], views, strict=False):
+            message.attach(view)
+            message.arrivals.attach(view)
         if self._neighborhood and not exchange:
-            self._neighborhood.attach(next(pigeonholes))
+            self._neighborhood.attach(next(views))
 
     def plan(self, span: range) -> None:
         self.keeper.plan(span)
         self._radio.plan(span)
         self._faults.resting = np.ones((len(span), self.clock.batch.lanes), bool)
-        if self.roll_call:
-            self.roll_call.plan(span)
+        if self.status_exchange:
+            self.status_exchange.plan(span)
         for message in self._messages:
-            message.plan(span, ahead=not self.roll_call)
-            if not self.roll_call:
+            message.plan(span, ahead=not self.status_exchange)
+            if not self.status_exchange:
                 message.arrivals.plan_ahead(span)
 
     def begin(self, iteration: int) -> None:
@@ -72,11 +74,11 @@ class Timeline:
         if self._faults.downing:
             is_up = ~self._faults.down_at(iteration)
             self._awake = is_up if self._awake is None else self._awake & is_up
-        if self.roll_call:
-            self.roll_call.answer(iteration, self._began, self._awake)
+        if self.status_exchange:
+            self.status_exchange.answer(iteration, self._began, self._awake)
 
     def tick(self, iteration: int) -> bool:
-        """Whether any clock ticks. If so, the faults' `resting` marks the lanes that do not step."""
+        """Whether any clock ticks. If so, the faults' `resting` marks the idle lanes."""
         clock, ticking = self.clock, self.clock.ticking(iteration)
         if self._neighborhood:
             self._neighborhood.begin(iteration)
@@ -120,7 +122,7 @@ class Timeline:
 
     def settle(self, span: range) -> None:
         """Complete the counts of the span."""
-        if self.roll_call:
-            self.roll_call.settle(span)
+        if self.status_exchange:
+            self.status_exchange.settle(span)
         for message in self._messages:
             message.arrivals.settle()

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 
 from graphlms.agents.memory import Array
-from graphlms.network.table import Table, TableById
+from graphlms.network.table import ArrayTable, TableById
 
 
 @dataclass(frozen=True)
-class Times(Table):
+class Times(ArrayTable):
     """At the end of each iteration."""
 
     end: Array

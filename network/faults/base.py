@@ -22,7 +22,7 @@ from graphlms.agents.messages.stream import Layout
 from graphlms.agents.plugins import origin_of, revive
 from graphlms.agents.settings import Label, NonNegative, Settings, Share, Whole
 from graphlms.network.faults.scope import Scope
-from graphlms.network.lanes.draws import Dice
+from graphlms.network.lanes.draws import KeyedRandom
 
 
 @dataclass(kw_only=True)
@@ -126,7 +126,7 @@ class Fault(Settings, Stateful):
         """An array of `shape` + (lanes,), or + (degree, lanes) on links, that checkpoints keep."""
         return super().state(*shape, *self.scope.targets.shape[:-1], **keywords)
 
-    def dice(self, name: str = "", *, both_ways: bool = False) -> Dice:
+    def dice(self, name: str = "", *, both_ways: bool = False) -> KeyedRandom:
         """Repeatable draws, each iterations × the shape of one round's mask. With `both_ways`, the
         two directions of a link get the same."""
         return self.scope.dice(name, both_ways)

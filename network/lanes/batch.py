@@ -13,7 +13,7 @@ from graphlms.agents.node import Node
 from graphlms.network.graphs.timetable import SPARE
 from graphlms.network.graphs.topology import Links, Topology
 from graphlms.network.lanes.distributions import Distribution
-from graphlms.network.lanes.draws import Dice, Draws, PacedDraws
+from graphlms.network.lanes.draws import Draws, KeyedRandom, PacedDraws
 
 
 class Batch:
@@ -105,8 +105,8 @@ class Batch:
             Draws(self.seed, purpose, keys, self.run_numbers, law, **options), self.counts
         )
 
-    def dice(self, purpose: str, keys: Array) -> Dice:
-        return Dice(self.seed, purpose, keys, self.run_numbers)
+    def dice(self, purpose: str, keys: Array) -> KeyedRandom:
+        return KeyedRandom(self.seed, purpose, keys, self.run_numbers)
 
     def node(self, memory: Memory, ask_oracle: Any = None) -> Node:
         """What the nodes themselves are told."""

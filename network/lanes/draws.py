@@ -21,8 +21,8 @@ from graphlms.network.lanes.distributions import (
 
 __all__ = [
     "SPAN",
-    "Dice",
     "Draws",
+    "KeyedRandom",
     "PacedDraws",
     "generator_for",
     "heavy_tailed",
@@ -48,7 +48,7 @@ def spans(start: int, stop: int) -> list[range]:
     return [range(cuts[at], cuts[at + 1]) for at in range(len(cuts) - 1)]
 
 
-class Dice:
+class KeyedRandom:
     """Uniform draws: iterations × lanes, or × degree × lanes if keys are links.
 
     Each key has a SplitMix64 sequence for every pair of runs, whose n-th number needs no earlier
@@ -96,7 +96,9 @@ class Dice:
         for first in range(0, len(steps), rows):
             part = slice(first, first + rows)
             scramble(np.add(steps[part, None, :, None], states, out=numbers[part]))
-        halves = numbers.view("<u4").reshape(len(steps), *self._states.shape[:-1], 2 * states.shape[-1])
+        halves = numbers.view("<u4").reshape(
+            len(steps), *self._states.shape[:-1], 2 * states.shape[-1]
+        )
         return halves[..., self._halves].reshape(len(steps), *self.shape)
 
 
@@ -116,7 +118,7 @@ class Draws:
         shape: tuple[int, ...] = (),
         scale: Array | None = None,
     ) -> None:
-        self._dice, self._distribution = Dice(seed, purpose, keys, runs), distribution
+        self._dice, self._distribution = KeyedRandom(seed, purpose, keys, runs), distribution
         self._shape, self._scale = shape, None if scale is None else np.repeat(scale, len(runs))
         self._size = prod(shape)
         # Few lanes are drawn far ahead, since each call has a price of its own.

@@ -7,7 +7,7 @@ import numpy as np
 from graphlms.agents.memory import Array
 from graphlms.network.links.columns import PAYLOAD, Column
 from graphlms.network.links.fates import Fates, masked
-from graphlms.network.links.message import Part
+from graphlms.network.links.message import MessagePart
 from graphlms.network.links.settings import LinkSettings
 
 Entries = dict[Column, Array]
@@ -16,13 +16,13 @@ Entries = dict[Column, Array]
 _NOTHING = np.zeros((1, 1, 1), int)
 
 
-class Tariff:
+class CostModel:
     """For messages that meet `fates`. Amounts are summed over the runs, unless `per_lane`."""
 
     def __init__(self, links: LinkSettings, fates: Fates, *, per_lane: bool) -> None:
         self._links, self._fates, self._per_lane = links, fates, per_lane
 
-    def on_links(self, parts: list[Part], *, after_broadcast: bool) -> Entries:
+    def on_links(self, parts: list[MessagePart], *, after_broadcast: bool) -> Entries:
         """After a broadcast, only resends are sent on the links themselves."""
         links, counts = self._links, self._fates.counts
         whole = reduce(np.logical_or, [part.sent for part in parts])
@@ -49,7 +49,7 @@ class Tariff:
             sender, receiver = sender + to_receive * acks, receiver + to_send * acks
         return entries | {Column.SENDER_ENERGY: sender, Column.RECEIVER_ENERGY: receiver}
 
-    def of_broadcasts(self, parts: list[Part]) -> Entries:
+    def of_broadcasts(self, parts: list[MessagePart]) -> Entries:
         """Each has to reach the farthest neighbour."""
         entries = self._first_tries(parts)
         to_send = self._to_send(self._fates.lengths()[1])
@@ -61,11 +61,11 @@ class Tariff:
             return sent * self._fates.tally(column)
         return self._total(masked(self._fates.counts[column], sent))
 
-    def _bytes(self, parts: list[Part], column: Column) -> Array:
+    def _bytes(self, parts: list[MessagePart], column: Column) -> Array:
         amounts = [self._by_node(part.size) * self._count(part.sent, column) for part in parts]
         return reduce(np.add, amounts)
 
-    def _first_tries(self, parts: list[Part]) -> Entries:
+    def _first_tries(self, parts: list[MessagePart]) -> Entries:
         whole = reduce(np.logical_or, [part.sent for part in parts])
         entries = {Column.TRANSMISSIONS: self._total(whole)}
         for column, size, sent in parts:

@@ -5,7 +5,7 @@ import numpy as np
 from graphlms.agents.memory import Array, Stateful
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.columns import COLUMNS, Column
-from graphlms.network.links.cost_model import Entries, Tariff
+from graphlms.network.links.cost_model import CostModel, Entries
 from graphlms.network.links.message import Message
 from graphlms.network.links.settings import LinkSettings
 
@@ -63,10 +63,10 @@ class Ledger(Stateful):
 
     def _entries(self, message: Message, span: range) -> tuple[Entries, Entries]:
         fates, over_runs = message.fates, self.batch.over_runs
-        tariff = Tariff(self.links, fates, per_lane=fates.is_length_per_lane)
-        on_links = tariff.on_links(message.parts(span), after_broadcast=message.is_broadcast)
+        costs = CostModel(self.links, fates, per_lane=fates.is_length_per_lane)
+        on_links = costs.on_links(message.parts(span), after_broadcast=message.is_broadcast)
         broadcasts = (
-            tariff.of_broadcasts(message.broadcast_parts(span)) if message.is_broadcast else {}
+            costs.of_broadcasts(message.broadcast_parts(span)) if message.is_broadcast else {}
         )
         if fates.is_length_per_lane:
             on_links, broadcasts = (

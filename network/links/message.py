@@ -11,7 +11,7 @@ from graphlms.network.links.fates import Fates, masked
 from graphlms.network.links.pipeline import Pipeline
 
 
-class Part(NamedTuple):
+class MessagePart(NamedTuple):
     """One stream of a message over some iterations."""
 
     column: Column
@@ -26,17 +26,17 @@ class Message(NamedTuple):
     pipelines: list[Pipeline]
     is_broadcast: bool
 
-    def parts(self, span: range, *, outgoing: bool = False) -> list[Part]:
+    def parts(self, span: range, *, outgoing: bool = False) -> list[MessagePart]:
         """On the links into the batch, or on those out of it."""
         carried, parts = self.fates.carried(span, outgoing=outgoing), []
         for pipeline in self.pipelines:
             size = self.fates.sizes(pipeline.stream, span, outgoing=outgoing)
             flags = pipeline.flags(span, outgoing=outgoing)
             sent = masked(flags, self.fates.batch.widened(size > 0))
-            parts.append(Part(PAYLOAD[pipeline.port.kind], size, masked(carried, sent)))
+            parts.append(MessagePart(PAYLOAD[pipeline.port.kind], size, masked(carried, sent)))
         return parts
 
-    def broadcast_parts(self, span: range) -> list[Part]:
+    def broadcast_parts(self, span: range) -> list[MessagePart]:
         """A part is broadcast if it goes to any neighbour. Empty for a unicast message."""
         if not self.is_broadcast:
             return []

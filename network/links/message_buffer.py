@@ -12,7 +12,7 @@ from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.batch import Batch
 
 
-class Strip(NamedTuple):
+class RowSpec(NamedTuple):
     """So many rows that a node writes: for all its neighbours, or for each alone."""
 
     rows: int
@@ -21,8 +21,8 @@ class Strip(NamedTuple):
     """It is read also where no link leads to the node."""
 
 
-class Pigeonhole(NamedTuple):
-    """A batch's access to one strip."""
+class BufferView(NamedTuple):
+    """A batch's access to one row_spec."""
 
     out: Array
     """To write to: rows × lanes, or degree × rows × lanes."""
@@ -31,7 +31,7 @@ class Pigeonhole(NamedTuple):
     done with it before the next one reads."""
 
 
-class Board:
+class MessageBuffer:
     """A table with a column per run. Row 0 stays blank, for the slots that have no link.
 
     The host's own rows come first, batch by batch. Each neighbouring host's frame is received
@@ -40,18 +40,18 @@ class Board:
     """
 
     def __init__(
-        self, topology: Topology, batches: list[Batch], host: int, strips: list[Strip]
+        self, topology: Topology, batches: list[Batch], host: int, row_specs: list[RowSpec]
     ) -> None:
-        self._strips, self._size, runs = strips, 1, batches[0].runs
-        nodes = self._nodes = _Directory(sum(s.rows for s in strips if not s.is_per_link))
-        links = self._links = _Directory(sum(s.rows for s in strips if s.is_per_link))
+        self._row_specs, self._size, runs = row_specs, 1, batches[0].runs
+        nodes = self._nodes = _Directory(sum(s.rows for s in row_specs if not s.is_per_link))
+        links = self._links = _Directory(sum(s.rows for s in row_specs if s.is_per_link))
         self._slabs = {
             batch: (self._allot(nodes, batch.ids), self._allot(links, batch.links_out.id.ravel()))
             for batch in batches
         }
         hosts, links_in = topology.sender_hosts(), topology.links_in
         in_order_of_slots = hosts[np.sort(np.unique(hosts, return_index=True)[1])].tolist()
-        borders = {peer: hosts == peer for peer in in_order_of_slots if peer != host and strips}
+        borders = {peer: hosts == peer for peer in in_order_of_slots if peer != host and row_specs}
         arrivals = {}
         for peer, border in borders.items():
             first = self._allot(nodes, np.unique(links_in.sender[border]))
@@ -60,7 +60,7 @@ class Board:
 
         self.table = np.zeros((self._size, runs))
         slots = max(batch.width * batch.size for batch in batches)
-        self._inboxes = [np.empty((slots * strip.rows, runs)) for strip in strips]
+        self._inboxes = [np.empty((slots * row_spec.rows, runs)) for row_spec in row_specs]
         self.incoming = {peer: self.table[rows] for peer, rows in arrivals.items()}
         self.outgoing: dict[int, Array] = {}
         self.frame_fillers: list[Callable[[], object]] = []
@@ -75,14 +75,14 @@ class Board:
                 frame = self.outgoing[peer] = np.empty((len(rows), runs))
                 self.frame_fillers.append(partial(self.table.take, rows, 0, frame, "wrap"))
 
-    def pigeonholes(self, batch: Batch) -> Iterator[Pigeonhole]:
-        """One for each strip."""
+    def views(self, batch: Batch) -> Iterator[BufferView]:
+        """One for each row_spec."""
         links, (node_slab, link_slab) = batch.links_in, self._slabs[batch]
         by_node = self.table[node_slab].reshape(self._nodes.height, batch.lanes)
         by_link = self.table[link_slab].reshape(self._links.height, batch.width, batch.lanes)
         taken = {False: 0, True: 0}
         for (height, is_per_link, is_for_hosts), inbox in zip(
-            self._strips, self._inboxes, strict=True
+            self._row_specs, self._inboxes, strict=True
         ):
             first = taken[is_per_link]
             end = taken[is_per_link] = first + height
@@ -91,7 +91,7 @@ class Board:
             )
             rows = directory.rows(keys, range(first, end)) * (links.exists | is_for_hosts)
             out = by_link[first:end].swapaxes(0, 1) if is_per_link else by_node[first:end]
-            yield Pigeonhole(out, self._reader(batch, rows.swapaxes(0, 1), inbox))
+            yield BufferView(out, self._reader(batch, rows.swapaxes(0, 1), inbox))
 
     def _reader(self, batch: Batch, rows: Array, inbox: Array) -> Callable[[], Array]:
         """`rows` is degree × rows × nodes."""

@@ -12,7 +12,7 @@ from graphlms.network.faults.plan import of
 from graphlms.network.links import stages
 from graphlms.network.links.fates import ALWAYS, NEVER, Fates
 from graphlms.network.links.mailbox import Mailbox
-from graphlms.network.links.message_buffer import Pigeonhole, Strip
+from graphlms.network.links.message_buffer import BufferView, RowSpec
 from graphlms.network.links.stages import Stage
 
 Heard = tuple[Array, Array, bool]
@@ -40,8 +40,8 @@ class Pipeline:
         self._on_codes += [self._screening] if self._screening else []
         self._on_values = [stages.Distort(port.kind, f) for f in of(fates.faults, Distorting)]
 
-        self.strips = [Strip(stream.rows, stream.is_per_link)]
-        self.strips += [self._presence.strip] if self._presence else []
+        self.row_specs = [RowSpec(stream.rows, stream.is_per_link)]
+        self.row_specs += [self._presence.row_spec] if self._presence else []
         self._is_untouched = stream.is_plain and not (self._on_codes or self._on_values)
         self.is_regular = fates.is_certain and not (self._presence or self._screening)
         """Whether the schedule alone decides what the ledger books."""
@@ -67,10 +67,10 @@ class Pipeline:
         late_too = bool(fates.longest_delay) and not self._mailbox
         return [stages.Loss(fates, late_too=late_too)] if late_too or fates.may_lose else []
 
-    def attach(self, pigeonholes: Iterator[Pigeonhole]) -> None:
-        self.out, self._read = next(pigeonholes)
+    def attach(self, views: Iterator[BufferView]) -> None:
+        self.out, self._read = next(views)
         if self._presence:
-            self._presence.attach(next(pigeonholes))
+            self._presence.attach(next(views))
         if self.is_direct:
             self.port.take(self.stream, self._read(), self.stream.node.hears, hears_all=True)
 

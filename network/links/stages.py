@@ -8,7 +8,7 @@ from graphlms.agents.messages.screen import Screen
 from graphlms.agents.messages.stream import Stream
 from graphlms.network.faults.base import Distorting, Garbling
 from graphlms.network.links.fates import Fates
-from graphlms.network.links.message_buffer import Pigeonhole, Strip
+from graphlms.network.links.message_buffer import BufferView, RowSpec
 
 Parcel = tuple[Array, Array]
 
@@ -25,11 +25,11 @@ class Presence(Stage):
     """Whether the sender spoke at all. Its rows travel anyway, so no silence needs a time-out."""
 
     def __init__(self, stream: Stream) -> None:
-        self.strip = Strip(1, stream.chooses_neighbors or stream.is_per_link)
+        self.row_spec = RowSpec(1, stream.chooses_neighbors or stream.is_per_link)
         self._shape = stream.node.hears.shape
 
-    def attach(self, pigeonhole: Pigeonhole) -> None:
-        self._out, self._read = pigeonhole.out[..., 0, :], pigeonhole.read
+    def attach(self, view: BufferView) -> None:
+        self._out, self._read = view.out[..., 0, :], view.read
 
     def plan(self, span: range) -> None:
         super().plan(span)

@@ -8,7 +8,7 @@ from graphlms.agents.memory import Array
 from graphlms.network.links.columns import Column
 from graphlms.network.links.fates import NEVER
 from graphlms.network.links.message import Message
-from graphlms.network.table import Table
+from graphlms.network.table import ArrayTable
 
 FATES = (
     *(Column.UNFINISHED, Column.REJECTED, Column.LATE),
@@ -18,7 +18,7 @@ FATES = (
 
 
 @dataclass(frozen=True)
-class Trace(Table):
+class Trace(ArrayTable):
     """A row per message of the first run."""
 
     algorithm: Array

@@ -21,7 +21,7 @@ from graphlms.network.problems.offsets import NO_OFFSETS, Offsets
 
 
 @dataclass(frozen=True)
-class Setting:
+class Environment:
     """Where a world is made."""
 
     batch: Batch
@@ -47,7 +47,7 @@ class Problem:
         """Only what the host of those nodes needs."""
         raise NotImplementedError
 
-    def world(self, setting: Setting) -> "World":
+    def world(self, environment: Environment) -> "World":
         raise NotImplementedError
 
     def beginning(self, until: int) -> Self:
@@ -85,14 +85,14 @@ class World(Stateful):
     readings: tuple[Array, Array] | None = None
     """The input and the output that the sensors gave in this iteration, if there are sensors."""
 
-    def __init__(self, setting: Setting) -> None:
-        super().__init__(setting.batch.memory)
-        self.batch, self.node, self.faults = setting.batch, setting.node, setting.faults
+    def __init__(self, environment: Environment) -> None:
+        super().__init__(environment.batch.memory)
+        self.batch, self.node, self.faults = environment.batch, environment.node, environment.faults
         self.alike = np.ones((self.batch.width, self.batch.lanes), bool)
         """Which neighbours have the same truth now."""
         self.own_ports: list[Port] = []
         """What the world itself passes between the nodes' places, out of the faults' reach."""
-        self._algorithms = len(setting.algorithms)
+        self._algorithms = len(environment.algorithms)
 
     def ports_of(self, algorithm: int) -> list[Port]:
         """What the nodes must send each other to have their samples."""

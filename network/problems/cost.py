@@ -30,7 +30,7 @@ class Cost(Stateful):
     """The cost of each node. Lanes must not mix, but in `optimum`."""
 
     headline: ClassVar[Measure | None] = None
-    """One of its `measures`, to rank algorithms by in place of the MSD. It then needs no optimum."""
+    """One of its `measures`, to rank algorithms by in place of the MSD. No optimum is sought."""
     reports: ClassVar[tuple[Measure, ...]] = ()
     """Headings and units for its other `measures`."""
 

@@ -27,12 +27,12 @@ class HostActor(Host):
     def take_on(
         self, work: bytes, saved: dict[str, Checkpoint], keep_bytes: float, seconds: float
     ) -> News:
-        """Start an errand."""
-        self._errand = Underway(work, saved, keep_bytes)
+        """Start a task."""
+        self._task = Underway(work, saved, keep_bytes)
         return self.news(seconds)
 
     def news(self, seconds: float) -> News:
-        news = self._errand.news(seconds)
+        news = self._task.news(seconds)
         if news.is_done:
-            del self._errand
+            del self._task
         return news

@@ -5,7 +5,7 @@ import numpy as np
 from graphlms.network.engine.loop import RoundLoop
 
 
-class Pool:
+class FusionCenter:
     """Takes the place of the swap of frames, on a host that holds every node.
 
     Averaging ψ over a cluster whose nodes all hold the same h is one step along the cluster's mean

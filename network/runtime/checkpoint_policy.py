@@ -21,7 +21,7 @@ def guessed_seconds(job: Job) -> float:
     return numbers * _SECONDS_PER_NUMBER
 
 
-class Pace:
+class CheckpointPolicy:
     def __init__(self, job: Job, hosts: int, *, wants_checkpoints: bool) -> None:
         experiment, links = job.experiment, len(job.topology.links_in.id)
         # A call to every host costs about a millisecond each.
@@ -62,7 +62,7 @@ class Pace:
         arrays = [array for part in checkpoint.records for array in part.as_arrays().values()]
         self._space_out(checkpoint.state_bytes() + sum(array.nbytes for array in arrays))
 
-    def patience(self) -> float:
+    def deadline(self) -> float:
         stretch = max(self._guess * SPAN, self._per_iteration * self._spans * SPAN)
         return self._deadline + 2 * stretch
 

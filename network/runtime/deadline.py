@@ -3,10 +3,10 @@
 import time
 
 GLANCE = 0.25
-"""Seconds that a waiting loop may block before it looks at its `Patience` again."""
+"""Seconds that a waiting loop may block before it looks at its `Deadline` again."""
 
 
-class Patience:
+class Deadline:
     def __init__(self, seconds: float) -> None:
         self.left, self._looked = seconds, time.monotonic()
 

@@ -6,11 +6,11 @@ from graphlms.network.engine.blame import NodeError
 from graphlms.network.errors import PeerError, RunError
 from graphlms.network.runtime.job import Job
 from graphlms.network.runtime.progress import Progress
-from graphlms.network.runtime.worker_pool import CrewError
+from graphlms.network.runtime.worker_pool import WorkerError
 
 
 def raise_unless_lost(
-    failure: CrewError, names: dict[int, str], job: Job, at: int, patience: float
+    failure: WorkerError, names: dict[int, str], job: Job, at: int, deadline: float
 ) -> None:
     """For a failure after iteration `at` in which no actor died. `names` are those of the hosts."""
     errors = failure.raised
@@ -35,7 +35,7 @@ def raise_unless_lost(
         others = len(failure.unanswered) - 1
         raise RunError(
             f"{names[failure.unanswered[0]]}{f' and {others} more' if others else ''} hung "
-            f"after iteration {at}: no answer in {patience:.0f} s "
+            f"after iteration {at}: no answer in {deadline:.0f} s "
             "(runtime.deadline)"
         )
 

@@ -48,9 +48,9 @@ def embedded_ray() -> Iterator[None]:
         import ray
 
         reread_settings()
-        janitor, stopped = _Janitor(), threading.Event()
+        cleanup, stopped = _Cleanup(), threading.Event()
         stack.callback(stopped.set)
-        stack.callback(janitor.stop_ray)
+        stack.callback(cleanup.stop_ray)
         start = partial(
             ray.init,
             address="local",
@@ -63,11 +63,11 @@ def embedded_ray() -> Iterator[None]:
             logging_level=logging.ERROR,
             _memory=int(available_memory()),
             _node_ip_address="127.0.0.1",
-            _temp_dir=janitor.folder,
+            _temp_dir=cleanup.folder,
         )
         with without_metadata_requests(), keeping_sigterm():
             _call_in_lasting_thread(start, stopped)
-        janitor.name_processes()
+        cleanup.name_processes()
         yield
 
 
@@ -150,7 +150,7 @@ def keeping_sigterm() -> Iterator[None]:
             signal.signal(signal.SIGTERM, handler)
 
 
-class _Janitor:
+class _Cleanup:
     """The driver's end of network/runtime/cleanup.py."""
 
     def __init__(self) -> None:
@@ -167,7 +167,7 @@ class _Janitor:
         os.register_at_fork(after_in_child=self._disown)
 
     def _disown(self) -> None:
-        """The janitor waits for its input to close, so a forked child must not hold that open."""
+        """The cleanup waits for its input to close, so a forked child must not hold that open."""
         assert self._process.stdin
         self._is_ours = False
         self._process.stdin.close()

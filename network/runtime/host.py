@@ -10,7 +10,7 @@ from graphlms.network.engine.records import Finals, Records
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.snapshot import Snapshot
 from graphlms.network.problems.base import Problem
-from graphlms.network.runtime.centralized import Pool
+from graphlms.network.runtime.centralized import FusionCenter
 from graphlms.network.runtime.mesh import Address, Mesh
 
 
@@ -46,14 +46,14 @@ class Host:
         self._loop = RoundLoop(experiment, topology, problem, number)
         if snapshots:
             self._loop.restore(snapshots)
-        if any(board.outgoing for board in self._loop.boards):
+        if any(buffer.outgoing for buffer in self._loop.buffers):
             self._mesh = Mesh(number, *wiring)
         return self._mesh.address if self._mesh else None
 
     def connect(self, addresses: dict[int, Address], secret: bytes) -> None:
         assert self._loop
         if self._mesh:
-            frames = [(board.outgoing, board.incoming) for board in self._loop.boards]
+            frames = [(buffer.outgoing, buffer.incoming) for buffer in self._loop.buffers]
             self._mesh.connect(addresses, secret, *frames)
 
     def advance(self, start: int, stop: int, save: bool) -> tuple[Records, list[Snapshot]] | None:
@@ -64,7 +64,9 @@ class Host:
         swap: Swap = mesh.exchange if mesh else _nothing
         try:
             records = loop.advance(
-                start, stop, Pool(loop) if loop.experiment.algorithms[0].is_centralized else swap
+                start,
+                stop,
+                FusionCenter(loop) if loop.experiment.algorithms[0].is_centralized else swap,
             )
         except BaseException:
             self._unload()
@@ -82,8 +84,8 @@ class Host:
     def _frame_bytes(self) -> Counter[int]:
         assert self._loop
         sizes: Counter[int] = Counter()
-        for board in self._loop.boards:
-            sizes.update({peer: frame.nbytes for peer, frame in board.outgoing.items()})
+        for buffer in self._loop.buffers:
+            sizes.update({peer: frame.nbytes for peer, frame in buffer.outgoing.items()})
         return sizes
 
     def _unload(self) -> None:

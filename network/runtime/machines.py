@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from graphlms.network.errors import RunError
-from graphlms.network.runtime.deadline import GLANCE, Patience
+from graphlms.network.runtime.deadline import GLANCE, Deadline
 from graphlms.network.runtime.progress import Progress
 
 KNOCK_SECONDS = 5
@@ -78,7 +78,7 @@ def wait_for_a_machine(cores: int, progress: Progress) -> None:
         return
     problem = "machine of the Ray cluster offers a CPU"
     progress.note(f"No {problem}. Waiting up to {_BOOT_MINUTES} minutes for one to start.")
-    patience = Patience(60 * _BOOT_MINUTES)
+    patience = Deadline(60 * _BOOT_MINUTES)
     with asking_for(cores):
         while not living_machines():
             if not patience.lasts():
@@ -132,7 +132,7 @@ def check_machines(machines: list[Machine]) -> None:
         task.options(scheduling_strategy=NodeAffinitySchedulingStrategy(m.id, soft=False)).remote()
         for m in machines
     ]
-    waiting, patience = answers, Patience(_ANSWER_SECONDS)
+    waiting, patience = answers, Deadline(_ANSWER_SECONDS)
     while waiting and patience.lasts():
         _, waiting = ray.wait(waiting, num_returns=len(waiting), timeout=GLANCE)
     ours, problems = installation(), []

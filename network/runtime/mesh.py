@@ -15,7 +15,7 @@ from contextlib import suppress
 
 from graphlms.agents.memory import Array
 from graphlms.network.errors import PeerError
-from graphlms.network.runtime.deadline import GLANCE, Patience
+from graphlms.network.runtime.deadline import GLANCE, Deadline
 
 Address = tuple[str, int] | bytes
 """An IP address and a port, or the name of a Unix socket."""
@@ -94,15 +94,15 @@ class Mesh:
         """Frames have outgrown the buffers. Reading while writing is what rules out deadlock."""
         unfilled = {connection: space for _, connection, _, space in links if space}
         peers = {connection.fileno(): (peer, connection) for peer, connection, _, _ in links}
-        patience = Patience(self._deadline)
+        deadline = Deadline(self._deadline)
         while unsent or unfilled:
             poll = select.poll()
             for connection in unsent.keys() | unfilled.keys():
                 wanted = select.POLLOUT * (connection in unsent)
                 poll.register(connection, wanted | select.POLLIN * (connection in unfilled))
             if ready := poll.poll(GLANCE * 1000):
-                patience.left = self._deadline
-            elif not patience.lasts():
+                deadline.left = self._deadline
+            elif not deadline.lasts():
                 raise PeerError(peers[next(iter(unfilled or unsent)).fileno()][0], "silent")
             for descriptor, _ in ready:
                 peer, connection = peers[descriptor]
@@ -136,11 +136,11 @@ class Mesh:
     def _admit(self, expected: set[int], secret: bytes, calls: Future[None]) -> None:
         """Greetings are read as they come, so a stranger who stays silent holds nobody up."""
         callers: dict[int, tuple[socket.socket, bytes]] = {}
-        poll, patience = select.poll(), Patience(self._deadline)
+        poll, deadline = select.poll(), Deadline(self._deadline)
         poll.register(self._listener, select.POLLIN)
         try:
             while expected and not (calls.done() and calls.exception()):
-                if not patience.lasts():
+                if not deadline.lasts():
                     raise PeerError(min(expected), "silent")
                 for descriptor, _ in poll.poll(GLANCE * 1000):
                     if descriptor == self._listener.fileno():
@@ -185,7 +185,7 @@ def _greeting(secret: bytes, caller: int, called: int) -> bytes:
 
 def _call_until_there_is_room(address: Address, deadline: float) -> socket.socket:
     """A full backlog says "try again" on Linux. On macOS it refuses, as a dead host does."""
-    if_busy, if_refused = Patience(deadline), Patience(_REFUSED_SECONDS)
+    if_busy, if_refused = Deadline(deadline), Deadline(_REFUSED_SECONDS)
     while True:
         try:
             return _call(address)

@@ -12,7 +12,7 @@ import numpy as np
 from graphlms.network.errors import RunError
 from graphlms.network.runtime.actor import HostActor
 from graphlms.network.runtime.cluster import session
-from graphlms.network.runtime.deadline import GLANCE, Patience
+from graphlms.network.runtime.deadline import GLANCE, Deadline
 from graphlms.network.runtime.machines import (
     Machine,
     asking_for,
@@ -22,7 +22,7 @@ from graphlms.network.runtime.machines import (
     wait_for_a_machine,
 )
 from graphlms.network.runtime.progress import Progress
-from graphlms.network.runtime.worker_pool import Crew, CrewError
+from graphlms.network.runtime.worker_pool import WorkerError, WorkerPool
 
 _GRACE_SECONDS = 5
 """Once one host has failed, the others have this long to notice and answer."""
@@ -39,7 +39,7 @@ class _Actor:
     process_id: int = 0
 
 
-class RayCrew(Crew):
+class RayPool(WorkerPool):
     """Actors stay warm from one job to the next."""
 
     has_actors = True
@@ -165,9 +165,9 @@ class RayCrew(Crew):
 
     def _gather(self, call: Any, seconds: float, starting: Progress | None) -> dict[int, Any]:
         ray = self._ray
-        results, failure, waiting = {}, CrewError(), list(call)
-        patience, look_at = Patience(seconds), time.monotonic() + QUIET_SECONDS
-        while waiting and patience.lasts():
+        results, failure, waiting = {}, WorkerError(), list(call)
+        deadline, look_at = Deadline(seconds), time.monotonic() + QUIET_SECONDS
+        while waiting and deadline.lasts():
             ready, waiting = ray.wait(waiting, num_returns=len(waiting), timeout=GLANCE)
             for reference in ready:
                 try:
@@ -179,9 +179,9 @@ class RayCrew(Crew):
                     failure.dead[call[reference]] = "ran out of memory" if is_memory else "died"
             if starting:
                 starting.update("Starting actors", len(results), len(call))
-                patience.left = seconds if ready else patience.left
+                deadline.left = seconds if ready else deadline.left
             elif failure.dead or failure.raised:
-                patience.left = min(patience.left, _GRACE_SECONDS)
+                deadline.left = min(deadline.left, _GRACE_SECONDS)
             if waiting and time.monotonic() > look_at:
                 self.raise_if_machines_are_lost()
                 look_at = time.monotonic() + QUIET_SECONDS
@@ -197,7 +197,7 @@ class RayCrew(Crew):
         if lost := unreachable({actor.machine for actor in self._working.values()}):
             self._lost |= lost
             dead = [number for number, actor in self._working.items() if actor.machine in lost]
-            raise CrewError(
+            raise WorkerError(
                 dead=dict.fromkeys(dead, "was lost with its machine"),
                 unanswered=sorted(self._working.keys() - dead),
             )

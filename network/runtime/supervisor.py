@@ -20,14 +20,14 @@ from graphlms.network.engine.records import Divergences, Finals, Records
 from graphlms.network.lanes.snapshot import Snapshot, restricted
 from graphlms.network.links.columns import COLUMNS, Column
 from graphlms.network.runtime.checkpoint import Checkpoint
-from graphlms.network.runtime.checkpoint_policy import Pace
+from graphlms.network.runtime.checkpoint_policy import CheckpointPolicy
 from graphlms.network.runtime.diagnosis import raise_unless_lost, recovery
 from graphlms.network.runtime.host import Wiring
 from graphlms.network.runtime.job import Job, Outcome
 from graphlms.network.runtime.placement import place, without
 from graphlms.network.runtime.progress import Progress, Stretch
 from graphlms.network.runtime.store import KEPT, LATEST, START, Store
-from graphlms.network.runtime.worker_pool import Crew, CrewError
+from graphlms.network.runtime.worker_pool import WorkerError, WorkerPool
 
 
 class NothingLeftError(Exception):
@@ -39,14 +39,16 @@ class NothingLeftError(Exception):
 
 class Supervisor:
     def __init__(
-        self, crew: Crew, job: Job, hosts: int, progress: Progress, store: Store | None = None
+        self, pool: WorkerPool, job: Job, hosts: int, progress: Progress, store: Store | None = None
     ) -> None:
         """It starts from the latest checkpoint in `store`, and puts new ones there."""
-        self.crew, self.job, self.hosts, self.progress = crew, job, hosts, progress
+        self.pool, self.job, self.hosts, self.progress = pool, job, hosts, progress
         self.store = store or Store()
         self._turning_points = job.turning_points()
-        self._crashes_are_real = crew.has_actors and hosts == len(job.labels)
-        self._pace = Pace(job, hosts, wants_checkpoints=crew.has_actors or self.store.lasts)
+        self._crashes_are_real = pool.has_actors and hosts == len(job.labels)
+        self._policy = CheckpointPolicy(
+            job, hosts, wants_checkpoints=pool.has_actors or self.store.lasts
+        )
         self._nodes_of: dict[int, Array] = {}
         self._marks: list[int] = []
         """Iterations at which a checkpoint is taken for `_is_enough`, which may end the job."""
@@ -97,17 +99,17 @@ class Supervisor:
 
     def _supervise(self) -> Outcome | None:
         """None if it was enough at a mark."""
-        with self.crew.engaged():
+        with self.pool.engaged():
             self._place()
             while True:
                 try:
                     return self._attempt()
-                except CrewError as failure:
+                except WorkerError as failure:
                     self._recover(failure)
 
     def _place(self) -> None:
-        self.crew.begin(self.hosts)
-        self._placement = place(self.job.topology, *self.crew.shares(self.hosts))
+        self.pool.begin(self.hosts)
+        self._placement = place(self.job.topology, *self.pool.shares(self.hosts))
 
     def _attempt(self) -> Outcome | None:
         if self.checkpoint.iteration in self._marks and self._is_enough(self.checkpoint):
@@ -130,7 +132,7 @@ class Supervisor:
 
     def _deploy(self) -> None:
         """Start the hosts from the checkpoint, and connect them."""
-        began, crew, job = time.perf_counter(), self.crew, self.job
+        began, pool, job = time.perf_counter(), self.pool, self.job
         owner = self._placement
         if self._crashes_are_real:
             owner = without(owner, job.crashed_at(self._at), job.topology)
@@ -138,14 +140,14 @@ class Supervisor:
         numbers, firsts = np.unique(owner[order], return_index=True)
         if self._at:
             for number in self._nodes_of.keys() - set(numbers.tolist()):
-                crew.dismiss(number)
+                pool.dismiss(number)
         self._nodes_of = dict(zip(numbers.tolist(), np.split(order, firsts[1:]), strict=True))
-        crew.staff(list(self._nodes_of), self.progress)
-        hosting = {"{}/{}".format(*crew.process_of(number)) for number in self._nodes_of}
+        pool.staff(list(self._nodes_of), self.progress)
+        hosting = {"{}/{}".format(*pool.process_of(number)) for number in self._nodes_of}
         processes = sorted(hosting.union(self.runtime["process_ids"]))
         self.runtime |= {
             "process_ids": processes,
-            "actors": self.hosts if crew.has_actors else 0,
+            "actors": self.hosts if pool.has_actors else 0,
             "processes": len(processes),
             "machines": len({process.partition("/")[0] for process in processes}),
         }
@@ -162,7 +164,7 @@ class Supervisor:
                     job.problem.part(part),
                     number,
                     restricted(self.checkpoint.snapshots, part.nodes.id),
-                    Wiring(crew.listening_ip(number), ports or None, self._pace.patience()),
+                    Wiring(pool.listening_ip(number), ports or None, self._policy.deadline()),
                 )
                 for number, part in self._parts.items()
             },
@@ -183,24 +185,24 @@ class Supervisor:
     def _advance(self, stop: int) -> bool:
         """To `stop`, or to an earlier checkpoint if the nodes had to be placed anew there, or if it
         was enough. Returns whether it was."""
-        end, pace = self.job.experiment.iterations, self._pace
+        end, policy = self.job.experiment.iterations, self._policy
         limits = sorted({*self._turning_points, *self._marks})
         queue: deque[tuple[int, bool, Any]] = deque()
         queued_to = self._at
-        pace.start()
+        policy.start()
         self.progress.update("Iterating", self._at, end)
         while self._at < stop:
-            while queued_to < stop and len(queue) < 1 + self.crew.has_actors:
+            while queued_to < stop and len(queue) < 1 + self.pool.has_actors:
                 limit = limits[bisect_right(limits, queued_to)]
-                start, (queued_to, is_due) = queued_to, pace.next_stretch(queued_to, limit)
+                start, (queued_to, is_due) = queued_to, policy.next_stretch(queued_to, limit)
                 is_due = queued_to < end and (is_due or queued_to == stop)
                 save = is_due or queued_to in self._marks
                 arguments = dict.fromkeys(self._nodes_of, (start, queued_to, save))
-                queue.append((queued_to, is_due, self.crew.submit("advance", arguments)))
+                queue.append((queued_to, is_due, self.pool.submit("advance", arguments)))
             reached, is_due, call = queue.popleft()
             self._take(self._collect(call).values(), reached, is_due)
             is_enough = reached in self._marks and self._is_enough(self.checkpoint)
-            if is_enough or (is_due and self.crew.has_grown()):
+            if is_enough or (is_due and self.pool.has_grown()):
                 for *_, call in queue:  # no actor may stay behind, waiting for a frame
                     self._collect(call)
                 self._place()
@@ -228,10 +230,10 @@ class Supervisor:
             runtime = deepcopy(self.runtime)
             self.checkpoint = Checkpoint(reached, snapshots, list(self._records), runtime)
         if is_due:
-            self._pace.saved(self.checkpoint)
+            self._policy.saved(self.checkpoint)
             if self.store.lasts:
                 self.store.save(self._stored_as, self.checkpoint)
-        self.runtime["iterate_s"] += self._pace.finished(reached - start)
+        self.runtime["iterate_s"] += self._policy.finished(reached - start)
         self._tell(records, start, is_earlier=False)
         self.progress.update("Iterating", reached, self.job.experiment.iterations)
 
@@ -241,20 +243,20 @@ class Supervisor:
         self.progress.measured(Stretch(names, start, sums.error, sums.scored, is_earlier))
 
     def _call(self, method: str, arguments: dict[int, tuple[Any, ...]]) -> dict[int, Any]:
-        return self._collect(self.crew.submit(method, arguments))
+        return self._collect(self.pool.submit(method, arguments))
 
     def _collect(self, call: Any) -> dict[int, Any]:
         """Waits longer than the hosts wait for each other, so that they can name a silent one."""
-        return self.crew.collect(call, self._pace.patience() * 1.25 + 2)
+        return self.pool.collect(call, self._policy.deadline() * 1.25 + 2)
 
-    def _recover(self, failure: CrewError) -> None:
+    def _recover(self, failure: WorkerError) -> None:
         """Replace the dead actors, or raise if that is not the trouble or has not helped."""
         lost = failure.dead or dict.fromkeys(failure.unanswered, "was lost")
         names = {number: self._name(number) for number in self._nodes_of}
         for number in [*failure.dead, *failure.unanswered]:
-            self.crew.dismiss(number)
+            self.pool.dismiss(number)
         if not failure.dead:
-            raise_unless_lost(failure, names, self.job, self._at, self._pace.patience())
+            raise_unless_lost(failure, names, self.job, self._at, self._policy.deadline())
         first = min(lost, default=None)
         what = "a connection broke" if first is None else f"{names[first]} {lost[first]}"
         what += f", as well as {len(lost) - 1} more" if len(lost) > 1 else ""
@@ -266,13 +268,13 @@ class Supervisor:
 
     def _name(self, number: int) -> str:
         nodes = self.job.name_nodes(self._nodes_of[number])
-        if not self.crew.has_actors:
+        if not self.pool.has_actors:
             return nodes
-        return "the actor of {} (on {}, pid {})".format(nodes, *self.crew.process_of(number))
+        return "the actor of {} (on {}, pid {})".format(nodes, *self.pool.process_of(number))
 
     def _placement_facts(self, frame_sizes: dict[int, dict[int, int]]) -> dict[str, Any]:
         """Of the placement at the end."""
-        machine = {number: self.crew.process_of(number)[0] for number in self._nodes_of}
+        machine = {number: self.pool.process_of(number)[0] for number in self._nodes_of}
         nodes: Counter[str] = Counter()
         links_across = bytes_across = 0
         for number, part in self._parts.items():
@@ -282,7 +284,7 @@ class Supervisor:
                 if machine[peer] != machine[number]:
                     links_across += count
                     bytes_across += frame_sizes[number].get(peer, 0)
-        actors = Counter(machine.values()) if self.crew.has_actors else Counter()
+        actors = Counter(machine.values()) if self.pool.has_actors else Counter()
         return {
             "placement": [
                 {"machine": name, "actors": actors[name], "nodes": count}
@@ -294,10 +296,10 @@ class Supervisor:
 
 
 def run_twin(
-    job: Job, progress: Progress, store: Store, crew: Crew | None = None, hosts: int = 1
+    job: Job, progress: Progress, store: Store, pool: WorkerPool | None = None, hosts: int = 1
 ) -> Outcome | None:
     """By default in this process. None if all of it diverges."""
     try:
-        return Supervisor(crew or Crew(), job, hosts, progress, store).run()
+        return Supervisor(pool or WorkerPool(), job, hosts, progress, store).run()
     except NothingLeftError:
         return None

@@ -15,7 +15,7 @@ from graphlms.network.runtime.job import Job, Outcome
 _SECONDS = 0.5
 
 
-def cut_short(job: Job, checkpoint: Checkpoint) -> tuple[Job, Outcome]:
+def truncate(job: Job, checkpoint: Checkpoint) -> tuple[Job, Outcome]:
     """The job as far as it was done, and its outcome.
 
     Nodes are scored only near the end of a run. So this process takes the job a little further,

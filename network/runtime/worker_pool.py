@@ -11,7 +11,7 @@ from graphlms.network.runtime.progress import Progress
 
 
 @dataclass
-class CrewError(Exception):
+class WorkerError(Exception):
     """A call did not succeed on every host. The keys are host numbers."""
 
     dead: dict[int, str] = field(default_factory=dict)
@@ -19,8 +19,8 @@ class CrewError(Exception):
     unanswered: list[int] = field(default_factory=list)
 
 
-class Crew:
-    """Hosts are numbered from 0. This base is the inline crew: one host in the calling process."""
+class WorkerPool:
+    """Hosts are numbered from 0. This base is the inline pool: one host in the calling process."""
 
     has_actors = False
 
@@ -68,12 +68,12 @@ class Crew:
         return method, arguments
 
     def collect(self, call: Any, seconds: float) -> dict[int, Any]:
-        """Every host's result, or CrewError."""
+        """Every host's result, or WorkerError."""
         method, arguments = call
         try:
             return {0: getattr(self._host, method)(*arguments[0])}
         except Exception as error:
-            raise CrewError(raised={0: error}) from error
+            raise WorkerError(raised={0: error}) from error
 
     def close(self) -> None:
         pass

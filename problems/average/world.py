@@ -7,9 +7,9 @@ from graphlms.agents.memory import Array
 from graphlms.agents.program import Program
 from graphlms.agents.round import Round
 from graphlms.network.graphs.topology import Topology
-from graphlms.network.problems.base import Setting, World
+from graphlms.network.problems.base import Environment, World
 from graphlms.network.table import TableById
-from graphlms.problems.shared_optimum import Common, CommonWorld
+from graphlms.problems.shared_optimum import SharedOptimum, SharedOptimumWorld
 
 
 @dataclass(frozen=True)
@@ -19,24 +19,24 @@ class Starts(TableById):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Average(Common):
+class Average(SharedOptimum):
     starts: Starts
 
     def part(self, topology: Topology) -> Self:
         return replace(self, starts=self.starts.of(topology.nodes.id))
 
-    def world(self, setting: Setting) -> World:
-        return AverageWorld(self, setting)
+    def world(self, environment: Environment) -> World:
+        return AverageWorld(self, environment)
 
 
-class AverageWorld(CommonWorld):
+class AverageWorld(SharedOptimumWorld):
     """A program that keeps the sum of the estimates needs no gradient, and gets zeros. One that
     `needs_cost` gets ½ ‖x − its value‖²."""
 
     start: Array
 
-    def __init__(self, problem: Average, setting: Setting) -> None:
-        super().__init__(problem, setting)
+    def __init__(self, problem: Average, environment: Environment) -> None:
+        super().__init__(problem, environment)
         self.start = self.batch.in_lanes(problem.starts.of(self.batch.ids).values.T)
 
     def begin(self, iteration: int, programs: list[Program]) -> list[Round]:

@@ -12,7 +12,7 @@ from graphlms.agents.program import Program
 from graphlms.agents.round import Round
 from graphlms.agents.signals.shift import ShiftRegister
 from graphlms.network.lanes import draws
-from graphlms.network.problems.base import Setting, World
+from graphlms.network.problems.base import Environment, World
 from graphlms.problems.filters import Synthetic, TrueFilters
 from graphlms.problems.registers import Registers
 
@@ -21,8 +21,8 @@ from graphlms.problems.registers import Registers
 class GraphFilter(Synthetic):
     has_one_period = True
 
-    def world(self, setting: Setting) -> World:
-        return GraphFilterWorld(self, setting)
+    def world(self, environment: Environment) -> World:
+        return GraphFilterWorld(self, environment)
 
 
 class GraphFilterWorld(World):
@@ -32,15 +32,15 @@ class GraphFilterWorld(World):
     received would make loss and quantisation look harmless.
     """
 
-    def __init__(self, problem: GraphFilter, setting: Setting) -> None:
-        super().__init__(setting)
-        self.problem, batch = problem, setting.batch
-        self._registers = Registers(setting)
-        self._true = self._true_register(setting)
+    def __init__(self, problem: GraphFilter, environment: Environment) -> None:
+        super().__init__(environment)
+        self.problem, batch = problem, environment.batch
+        self._registers = Registers(environment)
+        self._true = self._true_register(environment)
         self._sensing = [r for r in self._registers.distinct if r is not self._true]
-        self._filters = TrueFilters(setting, problem.filters, problem.sensors.of)
+        self._filters = TrueFilters(environment, problem.filters, problem.sensors.of)
         self.truth, self.alike = self._filters.at(0)
-        self._everywhere, self._count = np.ones(batch.lanes, bool), setting.count
+        self._everywhere, self._count = np.ones(batch.lanes, bool), environment.count
 
         sensors = problem.sensors.of(batch.ids)
         loudness, noisiness = np.sqrt([sensors.input_variance, sensors.noise_variance])
@@ -52,16 +52,16 @@ class GraphFilterWorld(World):
         if problem.input_memory:
             self.last_input = self.state()
 
-    def _true_register(self, setting: Setting) -> ShiftRegister:
+    def _true_register(self, environment: Environment) -> ShiftRegister:
         """One of the nodes' if that is sure to hold the true signals, or else the world's own."""
         for algorithm, register in zip(
-            setting.algorithms, self._registers.by_algorithm, strict=True
+            environment.algorithms, self._registers.by_algorithm, strict=True
         ):
             is_exact = algorithm.signals == Encoding() and not algorithm.screening
             if self.faults.is_calm and is_exact and not register.lag:
                 return register
         node = self.batch.node(self.batch.memory)
-        register = ShiftRegister(node, Encoding(), setting.plugins, hold=False)
+        register = ShiftRegister(node, Encoding(), environment.plugins, hold=False)
         self.own_ports.append(register.port)
         return register
 

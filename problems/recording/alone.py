@@ -8,7 +8,7 @@ import numpy as np
 from graphlms.agents.catalog import build_program
 from graphlms.agents.execution import Execution
 from graphlms.agents.memory import Array
-from graphlms.network.problems.base import Setting
+from graphlms.network.problems.base import Environment
 from graphlms.problems.recording.predictors import Predictors
 
 
@@ -17,12 +17,12 @@ class Alone:
     sleeps and crashes with the node, and it reads the same sensors."""
 
     def __init__(
-        self, setting: Setting, order: int, predictors: Callable[[Setting], Predictors]
+        self, environment: Environment, order: int, predictors: Callable[[Environment], Predictors]
     ) -> None:
-        copies = [algorithm.alone() for algorithm in setting.algorithms]
+        copies = [algorithm.alone() for algorithm in environment.algorithms]
         distinct = [copy for at, copy in enumerate(copies) if copies.index(copy) == at]
         self._places = [distinct.index(copy) for copy in copies]
-        node, nobody = setting.node, np.zeros_like(setting.node.hears)
+        node, nobody = environment.node, np.zeros_like(environment.node.hears)
         node = replace(
             node,
             order=order,
@@ -31,8 +31,8 @@ class Alone:
             reaches=nobody,
             shift_row=np.zeros_like(node.shift_row),
         )
-        self.predictors = predictors(replace(setting, node=node, algorithms=distinct))
-        self._programs = [build_program(node, copy, setting.plugins) for copy in distinct]
+        self.predictors = predictors(replace(environment, node=node, algorithms=distinct))
+        self._programs = [build_program(node, copy, environment.plugins) for copy in distinct]
         self._executions = [Execution(program, []) for program in self._programs]
 
     def iterate(self, iteration: int, x: Array, y: Array) -> None:

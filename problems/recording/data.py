@@ -10,12 +10,12 @@ from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.context import Objection
 from graphlms.agents.memory import Array
 from graphlms.problems.base import Data
-from graphlms.problems.recording.tasks import Task
+from graphlms.problems.recording.tasks import PredictionTask
 
 
 @dataclass(frozen=True, kw_only=True)
 class RecordedData(Data):
-    task: Task
+    task: PredictionTask
     times: Array | None
     entries: tuple[str, ...]
     """The names of the regressor's entries, if it is the one over graph and time."""

@@ -12,7 +12,7 @@ from graphlms.agents.messages.port import Port
 from graphlms.agents.program import Program
 from graphlms.agents.round import LinearRound, Round
 from graphlms.network.portable import cos_sin
-from graphlms.network.problems.base import Setting
+from graphlms.network.problems.base import Environment
 from graphlms.problems.registers import Registers
 
 
@@ -23,14 +23,14 @@ class Predictors(Stateful):
     ports: Sequence[Port]
     """By algorithm."""
 
-    def __init__(self, setting: Setting, learn_until: int) -> None:
-        super().__init__(setting.batch.memory)
-        self.setting, self._learn_until = setting, learn_until
+    def __init__(self, environment: Environment, learn_until: int) -> None:
+        super().__init__(environment.batch.memory)
+        self.environment, self._learn_until = environment, learn_until
 
     def plan(self, span: range, inputs: Array, outputs: Array) -> None:
         """The true ones, each iterations × lanes."""
         self._start, self._inputs, self._outputs = span.start, inputs, outputs
-        self.predictions = np.empty((len(self.setting.algorithms), *inputs.shape))
+        self.predictions = np.empty((len(self.environment.algorithms), *inputs.shape))
         self.made = np.ones(inputs.shape, bool)
         """Where the nodes were in a state to predict."""
 
@@ -48,18 +48,18 @@ class Predictors(Stateful):
         pass
 
     def _is_up(self, iteration: int) -> Array | np.bool:
-        faults = self.setting.faults
+        faults = self.environment.faults
         return ~faults.down_at(iteration) if faults.downing else np.True_
 
 
 class PaperPredictors(Predictors):
     """With the regressor of equation (4). The inputs come shifted by the `horizon`."""
 
-    def __init__(self, setting: Setting, learn_until: int, horizon: int) -> None:
-        super().__init__(setting, learn_until)
-        self._registers, self._horizon = Registers(setting), horizon
+    def __init__(self, environment: Environment, learn_until: int, horizon: int) -> None:
+        super().__init__(environment, learn_until)
+        self._registers, self._horizon = Registers(environment), horizon
         self.ports = [register.port for register in self._registers.by_algorithm]
-        self.earlier = self.state(horizon, len(setting.algorithms), setting.node.order)
+        self.earlier = self.state(horizon, len(environment.algorithms), environment.node.order)
 
     def begin(self, iteration: int, x: Array, y: Array, programs: list[Program]) -> list[Round]:
         step, horizon, registers = iteration - self._start, self._horizon, self._registers
@@ -83,9 +83,9 @@ class GraphTimePredictors(Predictors):
     """With the regressor over graph and time. Iteration i reads row i, and ends with a prediction
     of row i + `ahead`, which waits here until it is scored."""
 
-    def __init__(self, setting: Setting, learn_until: int, design: Design) -> None:
-        super().__init__(setting, learn_until)
-        self._design, node, algorithms = design, setting.node, setting.algorithms
+    def __init__(self, environment: Environment, learn_until: int, design: Design) -> None:
+        super().__init__(environment, learn_until)
+        self._design, node, algorithms = design, environment.node, environment.algorithms
         # Algorithms that treat signals alike share a regressor. With `probe`, trust has a say.
         treatments = [
             a if a.signals.probe else (a.signals, a.missing_signal, a.screen_factor)
@@ -93,7 +93,7 @@ class GraphTimePredictors(Predictors):
         ]
         self._firsts = [treatments.index(treatment) for treatment in treatments]
         self._regressors: dict[int, Regressor] = {
-            at: build_regressor(node, design, algorithms[at], setting.plugins)
+            at: build_regressor(node, design, algorithms[at], environment.plugins)
             for at in dict.fromkeys(self._firsts)
         }
         self.ports = [self._regressors[at].port for at in self._firsts]

@@ -187,8 +187,8 @@ def _learnt_graph(inputs: Inputs, recording: Recording, iterations: int, score_f
     rows = int(iterations * inputs.graph_settings.learn)
     if rows > score_from:
         raise InputError(
-            f"graph.learn: {inputs.graph_settings.learn:g} of the rows reaches into the part that is "
-            f"scored, which starts at {score_from / iterations:.3g} (data.train)"
+            f"graph.learn: {inputs.graph_settings.learn:g} of the rows reaches into the part "
+            f"that is scored, which starts at {score_from / iterations:.3g} (data.train)"
         )
     signals = recording.values[:rows]
     with np.errstate(invalid="ignore"):

@@ -15,7 +15,7 @@ from graphlms.readers.labels import listed
 
 
 @dataclass(frozen=True)
-class Task:
+class PredictionTask:
     name: str
     baseline_name: str
     input: Array
@@ -30,10 +30,10 @@ class Task:
         return Series(np.arange(output.shape[1]), self.input.T, output.T, baseline.T)
 
 
-def filtering(inputs: Array, outputs: Array) -> Task:
+def filtering(inputs: Array, outputs: Array) -> PredictionTask:
     """Both as given. A node that missed its input passes its last one on, and does not learn."""
     last = _shifted(held(outputs), 1)
-    return Task(
+    return PredictionTask(
         "filtering",
         "repeating the last value",
         np.nan_to_num(held(inputs)),
@@ -42,14 +42,14 @@ def filtering(inputs: Array, outputs: Array) -> Task:
     )
 
 
-def forecasting(readings: Array, ahead: int) -> Task:
+def forecasting(readings: Array, ahead: int) -> PredictionTask:
     """The change from the last reading is predicted."""
     latest = _shifted(readings, ahead)
     wanted = np.where(np.isnan(latest), np.nan, readings)
-    return Task("forecast", "repeating the last value", readings, wanted, latest, latest)
+    return PredictionTask("forecast", "repeating the last value", readings, wanted, latest, latest)
 
 
-def for_shift_register(task: Task, *, difference: bool) -> Task:
+def for_shift_register(task: PredictionTask, *, difference: bool) -> PredictionTask:
     """The paper's regressor takes an input without gaps, in the iteration that is to use it."""
     if task.name == "reconstruction":
         # A shift takes one round, so row i has to be sent at iteration i − 1.
@@ -61,7 +61,7 @@ def for_shift_register(task: Task, *, difference: bool) -> Task:
     return replace(task, input=np.nan_to_num(held(latest)), offset=np.zeros(1))
 
 
-def reconstruction(readings: Array, graph: Graph, hidden: Array, train: int) -> Task:
+def reconstruction(readings: Array, graph: Graph, hidden: Array, train: int) -> PredictionTask:
     """Hidden nodes give no input. Each series is centred on its mean over the training rows, for
     the baseline too."""
     weights = graph.weights[:, ~hidden]
@@ -77,7 +77,7 @@ def reconstruction(readings: Array, graph: Graph, hidden: Array, train: int) -> 
         anomalies = np.where(hidden, np.nan, readings - means)
         observed = anomalies[:, ~hidden].T
         neighbors = (weights @ np.nan_to_num(observed)).T / (weights @ ~np.isnan(observed)).T
-    return Task(
+    return PredictionTask(
         "reconstruction",
         "the weighted mean of the observed neighbours, each centred on its own mean",
         anomalies,

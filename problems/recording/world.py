@@ -11,7 +11,7 @@ from graphlms.agents.messages.port import Port
 from graphlms.agents.program import Program
 from graphlms.agents.round import Round
 from graphlms.network.graphs.topology import Topology
-from graphlms.network.problems.base import Errors, Problem, Setting, World
+from graphlms.network.problems.base import Environment, Errors, Problem, World
 from graphlms.network.table import TableById
 from graphlms.problems.recording.alone import Alone
 from graphlms.problems.recording.predictors import GraphTimePredictors, PaperPredictors, Predictors
@@ -50,28 +50,28 @@ class Recorded(Problem):
     def memory(self, runs: int, algorithms: int) -> float:
         return 8 * self.series.input.size * (6 + 3 * algorithms)
 
-    def world(self, setting: Setting) -> World:
-        return RecordedWorld(self, setting)
+    def world(self, environment: Environment) -> World:
+        return RecordedWorld(self, environment)
 
-    def predictors(self, setting: Setting) -> Predictors:
+    def predictors(self, environment: Environment) -> Predictors:
         if self.design:
-            return GraphTimePredictors(setting, self.learn_until, self.design)
-        return PaperPredictors(setting, self.learn_until, self.horizon)
+            return GraphTimePredictors(environment, self.learn_until, self.design)
+        return PaperPredictors(environment, self.learn_until, self.horizon)
 
 
 class RecordedWorld(World):
     """The error is that of the predictions. Every run sees the same samples."""
 
-    def __init__(self, problem: Recorded, setting: Setting) -> None:
-        super().__init__(setting)
-        self.problem, self._predictors = problem, problem.predictors(setting)
+    def __init__(self, problem: Recorded, environment: Environment) -> None:
+        super().__init__(environment)
+        self.problem, self._predictors = problem, problem.predictors(environment)
         self._rows = np.searchsorted(problem.series.id, self.batch.ids)
         self.truth = np.empty((0, self.batch.lanes))
-        order = setting.node.order
+        order = environment.node.order
         if problem.design:
             design = replace(problem.design, hops=0)
             problem, order = replace(problem, design=design), len(design.names)
-        self._alone = Alone(setting, order, problem.predictors)
+        self._alone = Alone(environment, order, problem.predictors)
 
     def ports_of(self, algorithm: int) -> list[Port]:
         return [self._predictors.ports[algorithm]]

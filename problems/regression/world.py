@@ -8,29 +8,29 @@ from graphlms.agents.arithmetic import einsum
 from graphlms.agents.program import Program
 from graphlms.agents.round import LinearRound, Round
 from graphlms.network.lanes import draws
-from graphlms.network.problems.base import Setting, World
+from graphlms.network.problems.base import Environment, World
 from graphlms.problems.filters import Synthetic, TrueFilters
 
 
 @dataclass(frozen=True, kw_only=True)
 class Regression(Synthetic):
-    def world(self, setting: Setting) -> World:
-        return RegressionWorld(self, setting)
+    def world(self, environment: Environment) -> World:
+        return RegressionWorld(self, environment)
 
     def memory(self, runs: int, algorithms: int) -> float:
         return 8 * 3 * draws.SPAN * self.filters.shape[1] * len(self.sensors) * runs
 
 
 class RegressionWorld(World):
-    def __init__(self, problem: Regression, setting: Setting) -> None:
-        super().__init__(setting)
-        batch, sensors = setting.batch, problem.sensors.of(setting.batch.ids)
-        self._filters = TrueFilters(setting, problem.filters, problem.sensors.of)
+    def __init__(self, problem: Regression, environment: Environment) -> None:
+        super().__init__(environment)
+        batch, sensors = environment.batch, problem.sensors.of(environment.batch.ids)
+        self._filters = TrueFilters(environment, problem.filters, problem.sensors.of)
         self.truth, self.alike = self._filters.at(0)
         self._everywhere = np.ones(batch.lanes, bool)
 
         loudness, noisiness = np.sqrt([sensors.input_variance, sensors.noise_variance])
-        shape = (setting.node.order,)
+        shape = (environment.node.order,)
         self._regressors = batch.draws(
             "input", batch.ids, draws.normal, shape=shape, scale=loudness
         )

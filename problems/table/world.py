@@ -15,8 +15,8 @@ from graphlms.network import portable
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.lanes.distributions import uniform
-from graphlms.network.problems.base import Setting, World
-from graphlms.problems.shared_optimum import Common, CommonWorld
+from graphlms.network.problems.base import Environment, World
+from graphlms.problems.shared_optimum import SharedOptimum, SharedOptimumWorld
 from graphlms.problems.table.rows import Rows
 
 Slope = Callable[[Array, Array], Array]
@@ -31,7 +31,7 @@ FREE_PADDING = 50_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Samples(Common):
+class Samples(SharedOptimum):
     rows: Rows
     loss: str
     ridge: float
@@ -47,8 +47,8 @@ class Samples(Common):
         curvatures = self.curvatures[np.searchsorted(self.rows.ids, ids)]
         return replace(self, rows=self.rows.of(ids), curvatures=curvatures)
 
-    def world(self, setting: Setting) -> World:
-        return SamplesWorld(self, setting)
+    def world(self, environment: Environment) -> World:
+        return SamplesWorld(self, environment)
 
     def memory(self, runs: int, algorithms: int) -> float:
         rows, order = self.rows.features.shape
@@ -57,9 +57,9 @@ class Samples(Common):
         return super().memory(runs, algorithms) + 8 * (4 * rows * order + runs * per_run)
 
 
-class SamplesWorld(CommonWorld):
-    def __init__(self, problem: Samples, setting: Setting) -> None:
-        super().__init__(problem, setting)
+class SamplesWorld(SharedOptimumWorld):
+    def __init__(self, problem: Samples, environment: Environment) -> None:
+        super().__init__(problem, environment)
         batch, self._ridge = self.batch, problem.ridge
         rows, slope = problem.rows.of(batch.ids), SLOPES[problem.loss]
         curvatures = problem.curvatures[np.searchsorted(problem.rows.ids, batch.ids)]

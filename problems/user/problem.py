@@ -20,7 +20,7 @@ from graphlms.problems.shared_optimum import COST_GAP, DISAGREEMENT
 from graphlms.problems.table.dealing import deal
 from graphlms.problems.table.keys import RowKeys
 from graphlms.problems.user.optimum import everywhere, find_optimum, largest_curvature
-from graphlms.problems.user.world import Costs, Own
+from graphlms.problems.user.world import Costs, UserProblem
 
 PROBED_SAMPLES = 8
 
@@ -47,7 +47,7 @@ class UserKeys(RowKeys):
             raise InputError("data.order: is missing; your own problem needs it, or `samples`")
         if not isinstance(headline := kind.headline, Measure | None):
             raise InputError("data.problem: its `headline` should be a Measure")
-        problem = Own(
+        problem = UserProblem(
             optimum=np.zeros(order),
             name=self.problem,
             options=self.options or {},
@@ -58,7 +58,7 @@ class UserKeys(RowKeys):
             headline=headline.name if headline else None,
         )
         is_sampled = kind.sample is not Cost.sample
-        with blamed_on_plugin("data.problem: it failed while setting up", inputs.plugins):
+        with blamed_on_plugin("data.problem: it failed while environment up", inputs.plugins):
             ids, labels = np.arange(graph.nodes), np.array(graph.labels, object)
             costs = Costs(problem, inputs.plugins, ids, labels, Memory(graph.nodes), range(1))
             optimum = problem.optimum if headline else find_optimum(costs, is_sampled)

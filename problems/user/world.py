@@ -15,14 +15,14 @@ from graphlms.agents.round import CostRound, Round
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes import draws
 from graphlms.network.lanes.distributions import Distribution
-from graphlms.network.problems.base import Setting, World
+from graphlms.network.problems.base import Environment, World
 from graphlms.network.problems.cost import Cost, Random
-from graphlms.problems.shared_optimum import Common, CommonWorld
+from graphlms.problems.shared_optimum import SharedOptimum, SharedOptimumWorld
 from graphlms.problems.table.rows import Rows
 
 
 @dataclass(frozen=True, kw_only=True)
-class Own(Common):
+class UserProblem(SharedOptimum):
     name: str
     options: dict[str, Any]
     order: int
@@ -35,15 +35,21 @@ class Own(Common):
     def part(self, topology: Topology) -> Self:
         return replace(self, rows=self.rows and self.rows.of(topology.nodes.id))
 
-    def world(self, setting: Setting) -> World:
-        return OwnWorld(self, setting)
+    def world(self, environment: Environment) -> World:
+        return UserWorld(self, environment)
 
 
 class Costs:
     """A user's class at some nodes, with its draws."""
 
     def __init__(
-        self, problem: Own, plugins: Plugins, ids: Array, labels: Array, memory: Memory, runs: range
+        self,
+        problem: UserProblem,
+        plugins: Plugins,
+        ids: Array,
+        labels: Array,
+        memory: Memory,
+        runs: range,
     ) -> None:
         self._seed, self._ids, self._runs = problem.seed, ids, runs
         self._draws: dict[object, draws.Draws] = {}
@@ -78,12 +84,17 @@ class Costs:
         return self._draws[key].at(iteration).copy()
 
 
-class OwnWorld(CommonWorld):
-    def __init__(self, problem: Own, setting: Setting) -> None:
-        super().__init__(problem, setting)
+class UserWorld(SharedOptimumWorld):
+    def __init__(self, problem: UserProblem, environment: Environment) -> None:
+        super().__init__(problem, environment)
         batch, self._curvature = self.batch, problem.curvature
         self._costs = Costs(
-            problem, setting.plugins, batch.ids, batch.nodes.label, batch.memory, batch.run_numbers
+            problem,
+            environment.plugins,
+            batch.ids,
+            batch.nodes.label,
+            batch.memory,
+            batch.run_numbers,
         )
         self._headline = problem.headline
 

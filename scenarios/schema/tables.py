@@ -1,5 +1,5 @@
-"""The tables of a scenario file. Those of the graph, data, algorithms, faults and links live beside the
-code that they steer."""
+"""The tables of a scenario file. Those of the graph, data, algorithms, faults and links live
+beside the code that they steer."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -39,8 +39,8 @@ class ReportSettings(Settings):
     fault_impact: bool = True
     """Repeat the run without each fault, on the same random numbers, to measure what it added."""
     target: float | None = None
-    """What to count bytes and iterations up to, in the problem's headline measure, such as the MSD
-    in dB. Default: 3 dB above the best final MSD of a run or a whole sweep; none for other measures."""
+    """What to count bytes and iterations up to, in the problem's headline measure, such as the
+    MSD in dB. Default: 3 dB above the best final MSD of a run or a whole sweep, and else none."""
     moments: Whole | None = None
     """The most moments at which every node and link is recorded, for `explore.html`; 0 for none.
     Default: 100, but down to 8 on a large graph."""

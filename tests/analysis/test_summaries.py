@@ -94,7 +94,7 @@ def test_a_sweep_has_one_target(inline, small):
 def test_an_unstable_step_is_divergence(inline, changes, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "mine.py").write_text(
-        "from graphlms.agents.adaptation import lms as adapt\nclass Mine(adapt.PreconditionedLMS): pass"
+        "from graphlms.agents.adaptation import lms\nclass Mine(lms.PreconditionedLMS): pass"
     )
     with pytest.raises(RunError, match=r"diverged at node .* Its step is 0\.4"):
         inline.run(TWELVE, algorithm=[{"step": 0.4}], set=changes)

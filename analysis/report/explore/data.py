@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib import colormaps, colors
 
 from graphlms.agents.memory import Array
-from graphlms.analysis.report import anomalies as standouts
+from graphlms.analysis.report import anomalies
 from graphlms.analysis.report.drawing import COLORS, short
 from graphlms.analysis.report.explore.choice import Choice, choose
 from graphlms.analysis.report.page import sentences
@@ -32,7 +32,7 @@ Data = dict[str, Any]
 def page_data(run: Run) -> Data:
     names = list(run.behaviours)[:MOST_ALGORITHMS]
     moments = sum(len(run.behaviours[name].moments) for name in names)
-    listed = {name: standouts.of_algorithm(run, name, _MOST_LISTED) for name in names}
+    listed = {name: anomalies.of_algorithm(run, name, _MOST_LISTED) for name in names}
     wanted = [node for groups in listed.values() for group in groups for node in group.nodes]
     wanted += _traced_nodes(run) + _faulty_nodes(run)
     choice = choose(run, list(dict.fromkeys(wanted)), _NODE_BYTES * moments, _LINK_BYTES * moments)
@@ -54,7 +54,7 @@ def page_data(run: Run) -> Data:
         "ends": _packed(choice.place[run.ends[:, choice.links]], "u2"),
         "linkCounts": np.bincount(run.ends.ravel(), minlength=len(run.labels))[nodes].tolist(),
         "algorithms": [
-            _algorithm(run, name, choice, len(names)) | {"standouts": _listed(groups, choice)}
+            _algorithm(run, name, choice, len(names)) | {"anomalies": _listed(groups, choice)}
             for name, groups in listed.items()
         ],
         "faults": faults,
@@ -88,7 +88,7 @@ def _algorithm(run: Run, name: str, choice: Choice, algorithms: int) -> Data:
     }
 
 
-def _listed(groups: list[standouts.Group], choice: Choice) -> list[Data]:
+def _listed(groups: list[anomalies.Group], choice: Choice) -> list[Data]:
     return [
         {
             "title": group.title,

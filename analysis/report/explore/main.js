@@ -2,7 +2,7 @@
 
 const FRAME_MS = 200;
 const slider = byId("moment");
-let chosen = data.algorithms[0].standouts.flatMap(({ nodes }) => nodes)[0]?.[0] ?? 0;
+let chosen = data.algorithms[0].anomalies.flatMap(({ nodes }) => nodes)[0]?.[0] ?? 0;
 let playing = null;
 
 Bokeh.set_log_level("warn");
@@ -34,7 +34,7 @@ function pick(node) {
 
 function show() {
   const listed = ([node, what]) => element("li", {}, nodeButton(node, pick), ` (${what})`);
-  byId("standouts").replaceChildren(...state().algorithm.standouts.map(({ title, nodes }) =>
+  byId("anomalies").replaceChildren(...state().algorithm.anomalies.map(({ title, nodes }) =>
     element("div", {}, element("h3", {}, title), element("ul", {}, ...nodes.map(listed)))));
   slider.max = state().algorithm.moments.length - 1;
   fitTime(state().algorithm);

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from graphlms.analysis.measures import diverged
-from graphlms.analysis.report import anomalies as standouts
-from graphlms.analysis.report import parts, seconds
+from graphlms.analysis.report import anomalies, parts, seconds
 from graphlms.analysis.report.page import Block, Row, Table, sentences
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.entries import Entry
@@ -30,7 +29,7 @@ def in_short(run: Run) -> Iterator[Block]:
     paragraphs = (
         seconds.in_short(run.entries),
         sentences(outcome, failed and f"That leaves out {failed}, which diverged."),
-        sentences(_faults(run), *escapes(run.summary), *_standouts(run)),
+        sentences(_faults(run), *escapes(run.summary), *_anomalies(run)),
     )
     return filter(None, paragraphs)
 
@@ -39,7 +38,8 @@ def worst_nodes(run: Run) -> Iterator[Block]:
     yield Table(
         [row for entry in run.drawn for row in _worst_of(run, entry)],
         sentences(
-            f"The {WORST_NODES} scored nodes with the worst final {run.entries[0].noun}. All are in nodes.csv.",
+            f"The {WORST_NODES} scored nodes with the worst final {run.entries[0].noun}.",
+            "All are in nodes.csv.",
             run.summary["faults"] and "A node that lies, or is dead by then, is not scored.",
             run.left_out,
         ),
@@ -119,10 +119,10 @@ def _faults(run: Run) -> str:
     )
 
 
-def _standouts(run: Run) -> Iterator[str]:
+def _anomalies(run: Run) -> Iterator[str]:
     for find, what in (
-        (standouts.stuck, "The reading of {} stayed the same over several recorded moments."),
-        (standouts.misheard, "The messages of {} arrived with other values than the sender held."),
+        (anomalies.stuck, "The reading of {} stayed the same over several recorded moments."),
+        (anomalies.misheard, "The messages of {} arrived with other values than the sender held."),
     ):
         nodes = {node for name in run.behaviours for node in find(run, name, len(run.labels)).nodes}
         if names := [str(label) for label in run.labels[sorted(nodes)]]:

@@ -8,7 +8,7 @@ from graphlms.network.faults.base import Fault
 from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.links.columns import Column
 from graphlms.network.links.fates import ALWAYS, NEVER
-from graphlms.network.links.message_buffer import Pigeonhole, Strip
+from graphlms.network.links.message_buffer import BufferView, RowSpec
 from graphlms.network.links.timed.clocks import Clock
 from graphlms.network.links.timed.fates import TimedFates
 
@@ -32,7 +32,7 @@ class Arrivals(TimedFates):
     ) -> None:
         super().__init__(plan, exchange, faults, retries, clock.timing)
         self.clock, timing = clock, clock.timing
-        self.strip = Strip(1 + is_traced, is_per_link=True)
+        self.row_spec = RowSpec(1 + is_traced, is_per_link=True)
         self._hears = self.batch.in_lanes(self.batch.links_in.exists)
         self.may_skip = bool(
             timing.is_free or timing.may_back_up or self.may_vanish or self.nodes_may_be_down
@@ -55,8 +55,8 @@ class Arrivals(TimedFates):
             super().columns() | late | ({Column.OVERFLOWED} if self.timing.may_back_up else set())
         )
 
-    def attach(self, pigeonhole: Pigeonhole) -> None:
-        self._read = pigeonhole.read
+    def attach(self, view: BufferView) -> None:
+        self._read = view.read
 
     def plan(self, span: range) -> None:
         self._start, shape = span.start, (len(span), *self._hears.shape)
@@ -74,7 +74,7 @@ class Arrivals(TimedFates):
         )
         self._beyond_the_end = record(self._is_near_the_end, NEVER)
         self.overflowed = record(self.timing.may_back_up, NEVER)
-        self._times = np.full((2, *shape), np.nan) if self.strip.rows > 1 else np.empty(0)
+        self._times = np.full((2, *shape), np.nan) if self.row_spec.rows > 1 else np.empty(0)
 
     def awake_at(self, iteration: int) -> np.bool:
         """The radio sees to it that a node which is down sends nothing."""

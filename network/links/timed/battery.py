@@ -5,7 +5,7 @@ import numpy as np
 from graphlms.agents.memory import Array, Stateful
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.columns import Column
-from graphlms.network.links.cost_model import Tariff
+from graphlms.network.links.cost_model import CostModel
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.departures import Departures
 from graphlms.network.links.timing import Timing
@@ -32,8 +32,8 @@ class Batteries(Stateful):
         now, joules = range(iteration, iteration + 1), idling
         for departures in messages:
             message, is_broadcast = departures.message, departures.message.is_broadcast
-            inwards = Tariff(self._links, message.fates, per_lane=True)
-            outwards = Tariff(self._links, departures.fates, per_lane=True)
+            inwards = CostModel(self._links, message.fates, per_lane=True)
+            outwards = CostModel(self._links, departures.fates, per_lane=True)
             heard = inwards.on_links(message.parts(now), after_broadcast=True)
             sent = outwards.on_links(
                 message.parts(now, outgoing=True), after_broadcast=is_broadcast

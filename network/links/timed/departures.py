@@ -5,15 +5,15 @@ import numpy as np
 from graphlms.agents.memory import Array
 from graphlms.network.links.columns import Column
 from graphlms.network.links.message import Message
-from graphlms.network.links.message_buffer import Pigeonhole
+from graphlms.network.links.message_buffer import BufferView
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.arrivals import OVERFLOWED, Arrivals
 from graphlms.network.links.timed.fates import TimedFates
-from graphlms.network.links.timed.radio import Airtime, Load, Radio, airtime, as_one
+from graphlms.network.links.timed.radio import Airtime, Radio, Transmissions, airtime, as_one
 
 
 class Departures:
-    """Writes each link's time of arrival on the board, or minus infinity where nothing goes."""
+    """Writes each link's time of arrival on the buffer, or minus infinity where nothing goes."""
 
     def __init__(self, message: Message, radio: Radio, links: LinkSettings) -> None:
         assert isinstance(message.fates, Arrivals)
@@ -32,8 +32,8 @@ class Departures:
         self._known: dict[int, tuple[Array, Airtime, Array]] = {}
         self._is_blank = False
 
-    def attach(self, pigeonhole: Pigeonhole) -> None:
-        self._out = pigeonhole.out.swapaxes(0, 1)
+    def attach(self, view: BufferView) -> None:
+        self._out = view.out.swapaxes(0, 1)
 
     def plan(self, span: range, *, ahead: bool) -> None:
         """Without `ahead`, the fates are decided before each iteration."""
@@ -105,7 +105,7 @@ class Departures:
         seconds *= self._links.jitter * 2.0**-31
         return seconds
 
-    def _load(self, iteration: int, sizes: list[int]) -> Load:
+    def _load(self, iteration: int, sizes: list[int]) -> Transmissions:
         links, now = self._links, range(iteration, iteration + 1)
         exists, tries, failures = self._reaches, 1, 0
         if links.retries or self.fates.may_vanish:
@@ -115,6 +115,6 @@ class Departures:
         parts = list(zip(sizes, flags, strict=True))
         size = np.add.reduce([size * where for size, where in parts])
         broadcast = np.add.reduce([size * where.any(axis=0) for size, where in parts])
-        return Load(
+        return Transmissions(
             size > 0, size, tries, failures, broadcast if self.message.is_broadcast else None
         )

@@ -10,7 +10,7 @@ from graphlms.agents.memory import Array
 from graphlms.network.faults.base import Fault
 from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.graphs.topology import Links
-from graphlms.network.lanes.draws import Dice
+from graphlms.network.lanes.draws import KeyedRandom
 from graphlms.network.links.fates import ALWAYS, Fates
 from graphlms.network.links.timing import Timing
 
@@ -46,7 +46,7 @@ class TimedFates(Fates):
         self.is_length_per_lane = bool(self._timetable and self._timetable.moves)
         self.may_drop |= self._may_fade
         self.nodes_may_be_down |= timing.has_batteries
-        self._dice: dict[str, Dice] = {}
+        self._dice: dict[str, KeyedRandom] = {}
         self._looked_up: tuple[Conditions, Array] | None = None
 
     @property

@@ -5,14 +5,14 @@ import numpy as np
 from graphlms.agents.arithmetic import count
 from graphlms.agents.memory import Stateful
 from graphlms.agents.node import Node
-from graphlms.network.links.message_buffer import Pigeonhole, Strip
+from graphlms.network.links.message_buffer import BufferView, RowSpec
 from graphlms.network.links.timed.departures import Departures
 
 
 class Neighborhood(Stateful):
     """Hosts tell each other their nodes' degrees. As on a fixed graph, no ledger books that."""
 
-    strip = Strip(1, is_for_hosts=True)
+    row_spec = RowSpec(1, is_for_hosts=True)
 
     def __init__(self, node: Node, message: Departures) -> None:
         """Every message of a node meets the same links, so any will do."""
@@ -20,8 +20,8 @@ class Neighborhood(Stateful):
         self._node, self._inwards, self._outwards = node, message.arrivals, message.fates
         self.degrees = self.state(node.degree)
 
-    def attach(self, pigeonhole: Pigeonhole) -> None:
-        self._out, self._read = pigeonhole
+    def attach(self, view: BufferView) -> None:
+        self._out, self._read = view
 
     def begin(self, iteration: int) -> None:
         step = iteration - self._inwards.span.start

@@ -13,7 +13,7 @@ from graphlms.network.links.timed.clocks import TIE
 from graphlms.network.links.timing import Timing
 
 
-class Load(NamedTuple):
+class Transmissions(NamedTuple):
     """One message for each neighbour. Arrays are degree × lanes, or broadcast to that."""
 
     wanted: Array
@@ -37,7 +37,7 @@ class Airtime(NamedTuple):
     total: Array
 
 
-def airtime(links: LinkSettings, load: Load) -> Airtime:
+def airtime(links: LinkSettings, load: Transmissions) -> Airtime:
     """Messages go in the order of the neighbours. With retries, each try also waits out an
     acknowledgement. A broadcast goes first, and then what each neighbour needs beyond it."""
     per_byte = 8 / links.rate if links.rate else 0.0

@@ -5,30 +5,30 @@ import numpy as np
 from graphlms.agents.memory import Array
 from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.lanes.batch import Batch
-from graphlms.network.links.message_buffer import Pigeonhole, Strip
+from graphlms.network.links.message_buffer import BufferView, RowSpec
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.departures import Departures
 from graphlms.network.links.timed.fates import Conditions
 from graphlms.network.links.timing import Timing
 
 
-def needs_roll_call(timing: Timing, links: LinkSettings, faults: FaultPlan) -> bool:
+def needs_status_exchange(timing: Timing, links: LinkSettings, faults: FaultPlan) -> bool:
     """Who is up decides how often a sender tries, and the sender's time decides how a link is."""
     goes_by_own_time = faults.batch.timetable is not None and not timing.is_free
     return timing.has_batteries or goes_by_own_time or bool(links.retries and faults.downing)
 
 
-class RollCall:
+class StatusExchange:
     """Hosts tell each other each node's time, and whether it is up. No node learns of it, and no
     ledger books it."""
 
-    strip = Strip(2, is_for_hosts=True)
+    row_spec = RowSpec(2, is_for_hosts=True)
 
     def __init__(self, batch: Batch, messages: list[Departures]) -> None:
         self._batch, self._messages = batch, messages
 
-    def attach(self, pigeonhole: Pigeonhole) -> None:
-        self._out, self._read = pigeonhole
+    def attach(self, view: BufferView) -> None:
+        self._out, self._read = view
 
     def plan(self, span: range) -> None:
         self._start, batch = span.start, self._batch

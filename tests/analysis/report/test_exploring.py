@@ -53,7 +53,7 @@ def test_a_stuck_sensor_and_a_liar_are_found_and_told_apart(troubled, opened, tm
     page, labels = opened(explorer(troubled, tmp_path)), troubled.arrays["labels"].tolist()
     page.uncheck("#marked")
     stood_still, misheard, _ = (
-        group.locator("button").all_inner_texts() for group in page.locator("#standouts div").all()
+        group.locator("button").all_inner_texts() for group in page.locator("#anomalies div").all()
     )
     assert (stood_still, misheard) == ([STUCK], [LIAR])
 
@@ -135,7 +135,7 @@ def test_a_graph_that_does_not_fit_keeps_what_stands_out(inline, monkeypatch):
     labels, algorithm = data["labels"], data["algorithms"][0]
     assert f"Of 400 nodes, {len(labels)} are shown" in data["note"]
     assert len(str(data)) < 80_000
-    assert [labels[group["nodes"][0][0]] for group in algorithm["standouts"][:2]] == ["301", "77"]
+    assert [labels[group["nodes"][0][0]] for group in algorithm["anomalies"][:2]] == ["301", "77"]
     links = result.links.query("algorithm == 'proposed'")
     assert set(links.query("receiver in ('77', '301')").sender) < set(labels)
     shown = links.query("sender in @labels and receiver in @labels")

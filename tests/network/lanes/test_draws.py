@@ -23,9 +23,9 @@ def test_the_mixing_is_splitmix64():
 
 @pytest.mark.parametrize("runs", [1, 3, 4])
 def test_a_draw_depends_only_on_its_link_run_and_iteration(runs):
-    whole = draws.Dice(1, "loss", LINKS, range(runs)).uniform(range(500))
+    whole = draws.KeyedRandom(1, "loss", LINKS, range(runs)).uniform(range(500))
     assert whole.shape == (500, 5, 12 * runs)
-    one_node = draws.Dice(1, "loss", LINKS[:, 7:8], range(runs))
+    one_node = draws.KeyedRandom(1, "loss", LINKS[:, 7:8], range(runs))
     columns = slice(7 * runs, 8 * runs)
     np.testing.assert_array_equal(one_node.uniform(range(41, 77)), whole[41:77, :, columns])
     np.testing.assert_array_equal(one_node.uniform_at(499), whole[499, :, columns])
@@ -34,7 +34,7 @@ def test_a_draw_depends_only_on_its_link_run_and_iteration(runs):
 def test_no_two_links_runs_iterations_purposes_or_seeds_are_related():
     variants = [(1, "loss"), (2, "loss"), (1, "delay")]
     drawn = np.hstack(
-        [draws.Dice(*v, LINKS, range(3)).uniform(range(4001))[:, 0] for v in variants]
+        [draws.KeyedRandom(*v, LINKS, range(3)).uniform(range(4001))[:, 0] for v in variants]
     )
     assert stats.kstest(drawn.ravel(), "uniform").pvalue > 0.001
     correlations = np.corrcoef(np.hstack([drawn[1:], drawn[:-1]]).T)
@@ -42,7 +42,7 @@ def test_no_two_links_runs_iterations_purposes_or_seeds_are_related():
 
 
 def test_chances_and_integers_come_at_their_rates():
-    dice, span = draws.Dice(1, "loss", LINKS, range(20)), range(1000)
+    dice, span = draws.KeyedRandom(1, "loss", LINKS, range(20)), range(1000)
     assert not dice.chance(span, 0).any()
     assert dice.chance(span, 1).all()
     assert dice.chance(span, 0.003).mean() == pytest.approx(0.003, rel=0.05)
@@ -108,4 +108,4 @@ def test_no_numpy_is_allowed_that_crashes_on_a_certain_chance():
     project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
     (numpy,) = (r for r in map(Requirement, project["dependencies"]) if r.name == "numpy")
     assert not list(numpy.specifier.filter(["2.2.0", "2.2.1"]))
-    assert draws.Dice(1, "loss", LINKS, range(1)).chance(range(32), 1).all()
+    assert draws.KeyedRandom(1, "loss", LINKS, range(1)).chance(range(32), 1).all()

@@ -55,7 +55,7 @@ class Meddler(Progress):
 
 
 def an_actor_of(emulator):
-    return psutil.Process(emulator._runner._crew.process_of(1)[1])
+    return psutil.Process(emulator._runner._pool.process_of(1)[1])
 
 
 def test_a_scheduled_crash_kills_a_process_and_a_restart_is_a_new_one(inline, per_node, small):

@@ -140,7 +140,7 @@ def test_a_sweep_gives_its_first_cells_with_as_many_seeds_each(inline, second_ke
 
 def test_work_that_hangs_does_not_hold_the_interruption_up(monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(so_far, "cut_short", lambda *_: release.wait(30))
+    monkeypatch.setattr(so_far, "truncate", lambda *_: release.wait(30))
     monkeypatch.setattr(so_far, "_MOST_SECONDS", 0.05)
     notes = Onlooker(64).interrupted(FAULTY, out="out").notes
     release.set()

@@ -9,7 +9,7 @@ from graphlms.agents.plugins import Plugins
 from graphlms.network.runtime import dispatcher
 from graphlms.network.runtime.progress import Progress
 from graphlms.study import workload as loads
-from graphlms.study.workload import Load, whole_ones
+from graphlms.study.workload import Workload, whole_ones
 
 SWEPT = FAULTY | {"iterations": 60, "sweep": {"algorithm.1.step": [0.02, 5.0], "seed": [1, 2]}}
 LONG = FAULTY | {
@@ -34,18 +34,18 @@ def undisturbed(inline):
 
 @pytest.fixture
 def meddle(monkeypatch):
-    """Calls `action` with the process of an errand, once, when that has a checkpoint."""
+    """Calls `action` with the process of a task, once, when that has a checkpoint."""
     monkeypatch.setattr(dispatcher, "GLANCE", 0.03)
     take = dispatcher.Dispatcher._take
 
-    def arrange(action, is_due=lambda errand: True):
+    def arrange(action, is_due=lambda task: True):
         meddled = []
 
         def taken(self, host, news):
-            errand = self._posts[host].errand
+            task = self._posts[host].task
             take(self, host, news)
-            if not meddled and news.saved and not news.is_done and is_due(errand):
-                meddled.append(psutil.Process(errand.process[1]))
+            if not meddled and news.saved and not news.is_done and is_due(task):
+                meddled.append(psutil.Process(task.process[1]))
                 action(meddled[0])
 
         monkeypatch.setattr(dispatcher.Dispatcher, "_take", taken)
@@ -73,20 +73,20 @@ def test_each_cell_runs_whole_on_one_actor_and_gives_what_it_gives_inline(inline
 
 def test_a_cell_that_is_too_large_is_split_as_a_single_run_is(inline, pair, monkeypatch):
     scenario = SWEPT | {"sweep": {"runs": [1, 2, 50]}}
-    load_of, digest = loads.load_of, inline.run(scenario).digest
+    workload_of, digest = loads.workload_of, inline.run(scenario).digest
 
     def heavy(setup, **keywords):
-        load = load_of(setup, **keywords)
+        load = workload_of(setup, **keywords)
         return load._replace(memory=1e15) if setup.settings.runs == 50 else load
 
-    monkeypatch.setattr("graphlms.study.runner.load_of", heavy)
+    monkeypatch.setattr("graphlms.study.runner.workload_of", heavy)
     result = pair.run(scenario)
     assert [len(processes) for processes in process_ids(result)] == [1, 1, 2]
     assert result.digest == digest
 
 
 def test_few_large_cells_are_split_and_small_ones_are_not():
-    small, large = (Load(10, 1e6, 1, 1, seconds) for seconds in (1e-4, 0.1))
+    small, large = (Workload(10, 1e6, 1, 1, seconds) for seconds in (1e-4, 0.1))
     assert whole_ones({0: small, 1: large}, actors=2, memory=8e9) == {0, 1}
     assert whole_ones({0: small, 1: large}, actors=8, memory=8e9) == {0}
     assert whole_ones({0: small, 1: small._replace(memory=4e9)}, actors=2, memory=8e9) == {0}
@@ -99,7 +99,7 @@ def test_twins_run_side_by_side_for_every_job_and_can_be_extended(
     taken, take = set(), dispatcher.Dispatcher._take
 
     def noted(self, host, news):
-        taken.add((self._posts[host].errand.number, host))
+        taken.add((self._posts[host].task.number, host))
         take(self, host, news)
 
     monkeypatch.setattr(dispatcher.Dispatcher, "_take", noted)
@@ -109,7 +109,7 @@ def test_twins_run_side_by_side_for_every_job_and_can_be_extended(
     longer = onlooker.run(extend=tmp_path / "short", iterations=210)
     assert onlooker.computed == 6 * (210 - 160)
     assert_same(pair.run(extend=tmp_path / "short", iterations=210), longer)
-    for actor in pair._runner._crew._working.values():
+    for actor in pair._runner._pool._working.values():
         with open(f"/proc/{actor.process_id}/maps") as libraries:
             assert not {"scipy", "pandas"} & set(libraries.read().split("/"))
 
@@ -153,7 +153,7 @@ def test_an_interrupted_cell_goes_on_from_its_checkpoint_anywhere(
     def interrupt(process):
         raise KeyboardInterrupt
 
-    busy = meddle(interrupt, lambda errand: errand.number == 2)
+    busy = meddle(interrupt, lambda task: task.number == 2)
     with pytest.raises(KeyboardInterrupt):
         pair.run(LONG, out=tmp_path / "out")
     assert not psutil.wait_procs(busy, timeout=15)[1]

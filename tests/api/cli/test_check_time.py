@@ -6,7 +6,7 @@ from graphlms import Scenario
 from graphlms.cli.check import print_check
 from graphlms.scenarios.setup import prepare
 from graphlms.scenarios.sizing import Sizing
-from graphlms.study.dry_run import Rehearsal
+from graphlms.study.dry_run import DryRun
 
 STAR = {
     "iterations": 300,
@@ -29,10 +29,10 @@ def checked(capsys):
 def test_the_length_of_a_run_and_the_first_death(inline):
     tables = STAR | {"clock": {"compute": [0.01, 0.05]}, "links": {"radio": "802.15.4"}}
     whole = inline.run(tables).algorithms.seconds.item()
-    assert Rehearsal(prepare(Scenario(tables)).job, 0).seconds == pytest.approx(whole)
+    assert DryRun(prepare(Scenario(tables)).job, 0).seconds == pytest.approx(whole)
     tables["links"]["battery"] = 0.06
     death = inline.run(tables).algorithms.first_death_s.item()
-    lifetimes = Rehearsal(prepare(Scenario(tables)).job, 0).lifetimes
+    lifetimes = DryRun(prepare(Scenario(tables)).job, 0).lifetimes
     assert lifetimes.min() == pytest.approx(death, rel=0.02)
 
 

@@ -166,7 +166,7 @@ def test_advice_gives_the_graph(graph, case):
         ('{"nodes": [{"id": "a"}, {"id": "b"}], "links": [{"source": 0, "target": 1}]}', "ids"),
     ],
 )
-def test_what_a_library_would_cut_short_is_refused(graph, content, cause):
+def test_what_a_library_would_truncate_is_refused(graph, content, cause):
     with pytest.raises(InputError, match=cause):
         graph(content)
 

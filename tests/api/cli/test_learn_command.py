@@ -151,5 +151,6 @@ def test_bad_input_is_named_and_leaves_nothing(tmp_path, columns, options, cause
 
 @pytest.mark.ray
 def test_the_command_line_loads_no_heavy_library():
-    code = "import sys, graphlms.cli.main; print({'numpy', 'matplotlib', 'sklearn'} & set(sys.modules))"
+    code = "import sys, graphlms.cli.main\n"
+    code += "print({'numpy', 'matplotlib', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
