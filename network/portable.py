@@ -27,7 +27,7 @@ def exp(x: Array) -> Array:
 
 
 def log(x: Array | float) -> Array:
-    """Of positive numbers: ln x = 2 artanh((x − 1) / (x + 1)), once x is scaled to near 1."""
+    """For x > 0: ln x = 2 artanh((x − 1) / (x + 1)), once x is scaled to near 1."""
     twos = np.frexp(x * np.sqrt(0.5))[1]
     near_one = np.ldexp(x, -twos)
     ratio = (near_one - 1) / (near_one + 1)

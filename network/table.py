@@ -37,12 +37,12 @@ class ArrayTable:
 
     @classmethod
     def of_all_nodes(cls, tables: Sequence[Self]) -> Self:
-        """As a record: from the tables of the same iterations at other nodes."""
+        """Merge the records of the same iterations at different nodes."""
         return cls.joined(tables)
 
     @classmethod
     def chained(cls, tables: Sequence[Self]) -> Self:
-        """As a record: from the tables of consecutive iterations at the same nodes."""
+        """Join the records of consecutive iterations at the same nodes."""
         return cls.joined(tables)
 
 
@@ -65,5 +65,5 @@ class TableById(ArrayTable):
         return self[np.searchsorted(self.id, ids)]
 
     def in_order(self) -> Self:
-        """By id, each once."""
+        """The rows sorted by id, with each id once."""
         return self[np.unique(self.id, return_index=True)[1]]

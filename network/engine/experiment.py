@@ -34,11 +34,11 @@ class Experiment:
     """The iterations whose messages are listed, on the links marked `traced`."""
     traced_nodes: tuple[int, ...] = ()
     moments: int = 0
-    """At most so many pictures of the whole network are kept."""
+    """The most moments (samples of every node and link) that are kept."""
     spans_a_moment: int = 1
-    """At least."""
+    """The fewest spans between two moments."""
     timings: tuple[Timing, ...] = ()
-    """By algorithm, if the scenario has clocks. Each then runs in an experiment of its own."""
+    """Each algorithm's timing, if there are clocks. Each then runs in an experiment of its own."""
 
     @property
     def run_numbers(self) -> range:

@@ -26,7 +26,7 @@ Swap = Callable[[int], None]
 
 
 class RoundLoop:
-    """All the nodes of one host."""
+    """Takes all the nodes of one host through their iterations."""
 
     def __init__(
         self,

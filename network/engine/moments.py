@@ -25,7 +25,7 @@ class NodeMoments(TableById):
     error: Array
     """× algorithms: the sum over the runs, and over the iterations since the moment before."""
     count: Array
-    """Of the errors in that sum."""
+    """The number of errors in that sum."""
     readings: Array
     """× input and output, in the first run."""
     held: Array
@@ -47,7 +47,7 @@ NO_MOMENTS = NodeMoments(*np.empty((6, 0))), LinkMoments(*np.empty((5, 0)))
 
 
 def stride(iterations: int, experiment: Experiment) -> int:
-    """The iterations between the moments that are kept of so many."""
+    """The iterations between two kept moments, in a run of this length."""
     least = SPAN * experiment.spans_a_moment
     return least << ((iterations - 1) // (least * experiment.moments)).bit_length()
 
@@ -68,7 +68,7 @@ class Moments(Stateful):
         self._link_ids = batch.links_in.id.take(self._slots)
         self.error, self.count = self.state(len(programs)), self.state()
         self.received = self._kept(np.zeros((len(programs), batch.width, batch.size)))
-        """By the ledgers, at the moment before."""
+        """The bytes that each ledger had booked as received at the previous moment."""
 
     def settle(self, span: range) -> tuple[NodeMoments, LinkMoments]:
         """The run's last iteration is a moment too, which a longer run would pass over."""
@@ -85,7 +85,7 @@ class Moments(Stateful):
         return taken
 
     def add(self, squares: Array, scored: Array) -> None:
-        """The errors of a span."""
+        """Add a span's errors to the sums for the next moment."""
         if not self._is_on:
             return
         if scored.all():
@@ -130,7 +130,7 @@ class Moments(Stateful):
 
 
 def _estimates_port(program: Program) -> Port | None:
-    """The one that it judges neighbours by, or else the first that sends all of them the same."""
+    """The port that neighbours are judged by, or else the first that sends them all the same."""
     ports = [program.judged] if program.judged else program.ports
     shared = (port for port in ports if port.streams and len(port.shape) == 2)
     return next(shared, None)

@@ -31,7 +31,7 @@ NO_TRACED_VALUES = TracedValues(*np.empty((3, 0)))
 
 
 class NodeTrace:
-    """A round only copies the lanes that are wanted. They are put in order once a span."""
+    """Copies the traced lanes in each round, and arranges them into rows once a span."""
 
     def __init__(self, experiment: Experiment, world: World, executions: list[Execution]) -> None:
         batch, self._faults, self._executions = world.batch, world.faults, executions
@@ -60,7 +60,7 @@ class NodeTrace:
         self._iterations.append(iteration)
 
     def settle(self, span: range) -> tuple[TracedValues, TracedValues]:
-        """Of the nodes, and of the links to and from them."""
+        """The span's traced values: of the nodes, and of the links to and from them."""
         if not self._iterations:
             return NO_TRACED_VALUES, NO_TRACED_VALUES
         iterations = np.array(self._iterations)
@@ -100,7 +100,7 @@ def _sources(execution: Execution) -> Iterator[Source]:
 
 
 def _ports(execution: Execution) -> dict[str, Port]:
-    """Those that send something, by the names of their columns."""
+    """The ports that send something, by the names of their columns."""
     named: dict[str, Port] = {}
     for port in execution.ports:
         if port.streams:

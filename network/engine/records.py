@@ -113,8 +113,8 @@ NO_MEASUREMENTS, NO_DIVERGENCES = (
 
 @dataclass
 class Records:
-    """Of some iterations at some nodes. Each table says how its parts merge, and has no rows if
-    the run does not measure it."""
+    """The records of some iterations at some nodes. Each table says how its parts merge, and has no
+    rows if the run does not measure it."""
 
     iterations: PerIteration
     spans: PerSpan
@@ -133,12 +133,12 @@ class Records:
 
     @staticmethod
     def of_all_nodes(parts: list["Records"]) -> "Records":
-        """From those of the same iterations at other nodes."""
+        """Merge the records of the same iterations at different nodes."""
         return Records._from(parts, lambda kind: kind.of_all_nodes, parts[0].span_ends)
 
     @staticmethod
     def chained(parts: list["Records"]) -> "Records":
-        """From those of consecutive iterations at the same nodes."""
+        """Join the records of consecutive iterations at the same nodes."""
         span_ends = np.concatenate([part.span_ends for part in parts])
         return Records._from(parts, lambda kind: kind.chained, span_ends)
 
@@ -160,7 +160,7 @@ class Records:
         )
 
     def as_arrays(self) -> dict[str, Array]:
-        """For a checkpoint."""
+        """The records as named arrays, for a checkpoint."""
         arrays = {"span_ends": self.span_ends, "wire_bytes": np.array(self.wire_bytes)}
         for name in _TABLES:
             arrays |= {f"{name}/{key}": a for key, a in getattr(self, name).columns().items()}

@@ -37,7 +37,7 @@ class Scores(Stateful):
         self._liars = self.faults.lying_senders()
 
     def measure(self, iteration: int) -> None:
-        """At a mark."""
+        """Take the world's and the programs' measures, at a mark."""
         for algorithm, program in enumerate(self.programs):
             of_world, own = self.world.measures(program), program.measures()
             if twice := of_world.keys() & own.keys():

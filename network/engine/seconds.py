@@ -14,8 +14,8 @@ from graphlms.network.problems.base import Problem
 
 
 def in_iterations(experiment: Experiment, topology: Topology, problem: Problem) -> Experiment:
-    """A moment is the first iteration that begins at or after it in run 0. Then it is
-    the same whichever runs are made."""
+    """A time becomes the first iteration that begins at or after it in run 0, so it is the same
+    whichever runs are made."""
     moments = sorted(
         {at for f in experiment.faults for at in (f.start_s, f.stop_s) if at is not None}
     )
@@ -50,7 +50,7 @@ def _found_by_running(
 
 
 def _with(experiment: Experiment, iterations: dict[float, int]) -> Experiment:
-    """A moment that is not among them lies beyond the end."""
+    """The experiment with fault times as iterations. A time not listed lies beyond the end."""
     faults = tuple(map(copy, experiment.faults))
     for fault in faults:
         if fault.start_s is not None:

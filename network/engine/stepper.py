@@ -81,7 +81,7 @@ class Stepper:
         ]
 
     def row_specs(self) -> list[list[RowSpec]]:
-        """What it writes on the buffer of each exchange."""
+        """The rows that this batch writes to each exchange's message buffer."""
         row_specs = [
             [s for pipeline in group for s in pipeline.row_specs] for group in self._pipelines
         ]

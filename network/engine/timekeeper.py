@@ -29,13 +29,13 @@ class Timekeeper(Stateful):
         self._longest = experiment.iterations * timing.slot if timing.is_free else np.inf
 
     def alive(self) -> Array | None:
-        """None if there are no batteries."""
+        """The lanes that have charge left, or None if there are no batteries."""
         return self._batteries.alive() if self._clock.timing.has_batteries else None
 
     def plan(self, span: range) -> None:
         self._span, shape = span, (len(span), self.batch.lanes)
         self.was_alive = np.ones(shape, bool)
-        """As each iteration began."""
+        """The lanes that had charge left as each iteration began: iterations × lanes."""
         self._ends = np.empty(shape if isinstance(self._clock, WaitingClock) else 0)
         self._idling = np.zeros(shape if self._idle_power else (len(span), 1))
         self._living, self._backlog = (

@@ -19,7 +19,7 @@ from graphlms.network.links.timed.status_exchange import StatusExchange, needs_s
 
 
 class Timeline:
-    """For one algorithm, since each has its own time."""
+    """The virtual time of one algorithm. Algorithms do not share it."""
 
     def __init__(
         self,
@@ -99,7 +99,7 @@ class Timeline:
                 message.rest()
 
     def wait(self, iteration: int, count: int, exchange: int) -> None:
-        """Until the exchange is over, which decides what has come in time."""
+        """Wait until the exchange is over, which decides what has come in time."""
         messages, clock = self._by_exchange[exchange], self.clock
         if self._neighborhood and not exchange:
             self._neighborhood.after_first_exchange()

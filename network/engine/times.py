@@ -13,10 +13,10 @@ from graphlms.network.table import ArrayTable, TableById
 
 @dataclass(frozen=True)
 class Times(ArrayTable):
-    """At the end of each iteration."""
+    """The time, the living nodes and the backlog at the end of each iteration."""
 
     end: Array
-    """Of the last node that is up: × runs, or × 1 if all runs agree."""
+    """When the last node that is up finishes: × runs, or × 1 if all runs agree."""
     living: Array
     """Nodes with some charge left, summed over the runs."""
     backlog: Array
@@ -31,7 +31,7 @@ class Times(ArrayTable):
 
 @dataclass(frozen=True)
 class NodeTimes(TableById):
-    """Over the whole run: nodes × runs."""
+    """Each node's use of time and charge over the whole run: nodes × runs."""
 
     steps: Array
     computing: Array
@@ -40,13 +40,13 @@ class NodeTimes(TableById):
     longest_queue: Array
     drained: Array
     died_at: Array
-    """Infinite for a node that lives."""
+    """When the battery ran out. Infinite for a node that lives."""
 
 
 @dataclass(frozen=True)
 class LinkTimes(TableById):
     waited: Array
-    """Seconds of the first run in which the receiver had done all else, and this was not in."""
+    """Seconds of the first run that the receiver, otherwise done, waited for this link."""
 
 
 NO_TIMES = Times(*np.empty((3, 0)))

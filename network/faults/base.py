@@ -102,12 +102,12 @@ class Fault(Settings, Stateful):
 
     @property
     def labels(self) -> Array:
-        """Of the nodes, as text: lanes."""
+        """The nodes' labels, as text: lanes."""
         return self.scope.labels(self.scope.batch.ids)
 
     @property
     def iterations(self) -> int:
-        """Of the whole run."""
+        """The length of the whole run."""
         return self.scope.circumstances.iterations
 
     def is_on(self, span: range) -> Array:
@@ -132,7 +132,7 @@ class Fault(Settings, Stateful):
         return self.scope.dice(name, both_ways)
 
     def uniform(self, span: range, name: str = "") -> Array:
-        """From [0, 1)."""
+        """Repeatable draws from [0, 1): iterations × the shape of one round's mask."""
         return self.dice(name).uniform(span)
 
     def normal(self, iteration: int, name: str = "", shape: tuple[int, ...] = ()) -> Array:
@@ -160,7 +160,7 @@ class LinkFault(Fault):
 
     @property
     def senders(self) -> Array:
-        """Their labels, as text: degree × lanes."""
+        """The senders' labels, as text: degree × lanes."""
         return self.scope.labels(self.scope.batch.links_in.sender)
 
     @property
@@ -169,7 +169,7 @@ class LinkFault(Fault):
 
     @property
     def lengths(self) -> Array:
-        """In metres, and 0 without coordinates: degree × lanes."""
+        """The links' lengths in metres, and 0 without coordinates: degree × lanes."""
         return self.scope.batch.in_lanes(self.scope.batch.links_in.length)
 
 
@@ -177,7 +177,7 @@ class Dropping(LinkFault):
     """Where it fires, the message is lost."""
 
     def fires_again(self, span: range, name: str) -> Array:
-        """For a resend or an acknowledgement in the same round. By default, as at first."""
+        """Where a resend or an acknowledgement is lost. By default, where the first try was."""
         return self.scope.during(span)
 
 
@@ -188,7 +188,7 @@ class Delaying(LinkFault):
 
     @property
     def shortest(self) -> int:
-        """The rounds that every message is held up at least."""
+        """The fewest rounds that any message is held up."""
         return 0
 
     def delays(self, span: range) -> Array:

@@ -98,7 +98,7 @@ class FaultPlan:
         return self.down[iteration - self._span.start]
 
     def down_during(self, span: range) -> Array:
-        """Of any iterations, planned or not."""
+        """The lanes that are down on any iterations, planned or not: iterations × lanes."""
         faults = [fault for fault in self.downing if fault.scope.touches(span)]
         return self._either(span, [fault.scope.cut(span, fault.fires) for fault in faults])
 
@@ -133,7 +133,7 @@ class FaultPlan:
         return self._senders_among(of(self.active, base.Forging))
 
     def times_fired(self, met: Iterable[tuple[int, Fault]], links: Array) -> Array:
-        """In the planned span, by fault of the scenario, for an algorithm whose messages have
+        """How often each fault fired in the planned span, for an algorithm whose messages have
         `met` those faults. A fault on links fires only on the `links` that exist."""
         counts = np.zeros(len(self._faults))
         others = [(at, f) for at, f in self._by_exchange[0].items() if not f.acts_on_messages]
@@ -167,7 +167,7 @@ def columns_of(faults: Sequence[Fault]) -> list[int]:
 
 
 def purposes_of(faults: Sequence[Fault]) -> list[str]:
-    """Numbered within their kind, so that a fault of another kind leaves a fault's draws alone."""
+    """Keys for the faults' draws, numbered by kind so that other kinds leave them alone."""
     names = [type(fault).__name__ for fault in faults]
     return [f"{name} {number}" for name, number in zip(names, _numbered(names), strict=True)]
 

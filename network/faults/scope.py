@@ -44,7 +44,7 @@ class Scope:
         self._normals: dict[tuple[str, tuple[int, ...]], draws.Draws] = {}
         self._span, self._busy = range(0), [False]
         self.fired = np.zeros((0, *self.targets.shape), bool)
-        """Over the span that was last planned."""
+        """Where it fires, over the span that was last planned."""
 
     def touches(self, span: range) -> bool:
         return self._is_anywhere and self.period.start < span.stop and span.start < self.period.stop

@@ -87,7 +87,7 @@ class Graph:
 
     @cached_property
     def exists(self) -> np.ndarray:
-        """By link id. False for the missing direction of a one-way link."""
+        """Whether each link exists, by id. False for the missing direction of a one-way link."""
         return self.weights.data > 0
 
     @cached_property

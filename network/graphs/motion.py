@@ -94,7 +94,7 @@ def _odometer(paths: Paths) -> Paths:
 def _meet(
     paths: Paths, ones: Array, others: Array, start: float, stop: float, reach: float
 ) -> Array:
-    """By pair. Until either node turns, the gap between two changes along a straight line."""
+    """Whether each pair comes within reach. Until a node turns, their gap changes linearly."""
     meet, pairs, now = np.zeros(len(ones), bool), np.arange(len(ones)), np.full(len(ones), start)
     while len(pairs):
         one, other = paths.state(ones[pairs], now), paths.state(others[pairs], now)

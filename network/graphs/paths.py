@@ -19,7 +19,7 @@ class Paths:
 
     @classmethod
     def through(cls, nodes: Array, times: Array, points: Array) -> "Paths":
-        """From rows in the order of their nodes, and then of their times, which begin at 0."""
+        """Paths through waypoints, sorted by node and then by time. Times begin at 0."""
         following = np.arange(len(nodes)) + np.append(nodes[1:] == nodes[:-1], False)
         ends = np.where(following > np.arange(len(nodes)), times[following], np.inf)
         velocity = (points[following] - points) / (ends - times)[:, None]
@@ -54,5 +54,5 @@ class Paths:
 
 
 def inner(one: Array, other: Array) -> Array:
-    """Over the first axis, in a fixed order."""
+    """The inner product over the first axis, summed in a fixed order."""
     return reduce(np.add, one * other)

@@ -7,7 +7,7 @@ from graphlms.network.graphs.topology import Topology
 
 
 def two_hop_colors(topology: Topology) -> Array:
-    """By node of the whole graph, a colour from 0 on that no other node within two hops has.
+    """A colour for each node of the whole graph, from 0 on, that no other node within two hops has.
 
     A hop is any pair that is ever linked, either way. Nodes take the lowest free colour, those with
     most neighbours first. No schedule has fewer colours than the largest degree plus one.

@@ -23,7 +23,7 @@ class Steps:
 
     @classmethod
     def of(cls, ids: Array, times: Array, values: Array) -> "Steps":
-        """From rows in the order of their ids, and then of their times."""
+        """Build it from rows that are sorted by id, and then by time."""
         is_change = np.append(False, ids[1:] == ids[:-1])[: len(ids)]
         changes = np.unique(times[is_change])
         period = changes.searchsorted(times, "right") * is_change
@@ -41,7 +41,7 @@ class Steps:
         return self.values[self.rows_at(ids, seconds)]
 
     def part(self, ids: Array) -> "Steps":
-        """`ids` are distinct and in order."""
+        """The steps of only these `ids`, which are distinct and in order."""
         first, last = (self.keys.searchsorted(edge * self.periods) for edge in (ids, ids + 1))
         rows = ranges(first, last - first)
         own, period = np.divmod(self.keys[rows], self.periods)

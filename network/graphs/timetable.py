@@ -19,18 +19,18 @@ class Constants(TableById):
     """What never changes about each link. The first row is the spare slot's."""
 
     exists: Array
-    """At any time."""
+    """Whether the link exists at any time."""
     length: Array
     delivery: Array
     stretch: Array
     """Shadowing makes the link deliver like one that is this many times as long."""
     sender: Array
-    """Its number in the paths."""
+    """The sender's number in the paths."""
     receiver: Array
 
     @classmethod
     def of_links(cls, exists: Array, senders: Array, receivers: Array) -> "Constants":
-        """With no length, and no loss."""
+        """The constants of links that have no length and no loss."""
         ids, exists = np.arange(SPARE, len(exists)), np.append(False, exists)
         ends = np.append(0, senders), np.append(0, receivers)
         return cls(ids, exists, np.zeros(len(ids)), exists * 1.0, np.ones(len(ids)), *ends)
@@ -59,7 +59,7 @@ class Timetable:
     """Moving nodes are linked within this many metres."""
     falloff: Falloff | None = None
     most_neighbors: int | None = None
-    """At one time, where the graph holds only the pairs that meet before the run ends."""
+    """The most at one time, if the graph holds only the pairs that meet before the run ends."""
 
     @property
     def may_vanish(self) -> bool:
@@ -90,7 +90,7 @@ class Timetable:
         return self._constant(self.constants.delivery, links, seconds)
 
     def length(self, links: Array, seconds: Array) -> Array:
-        """In metres."""
+        """The links' lengths at those times, in metres."""
         if self.paths is None:
             return self._constant(self.constants.length, links, seconds)
         rows = self.constants.id.searchsorted(links)

@@ -14,7 +14,7 @@ from graphlms.network.table import TableById
 class Nodes(TableById):
     label: Array
     degree: Array
-    """Its neighbours, whichever way their links go."""
+    """The number of its neighbours, whichever way their links go."""
     host: Array
     shift: Array
     """The diagonal of S."""
@@ -74,5 +74,5 @@ class Topology:
         return replace(self, nodes=nodes, neighbors=nodes)
 
     def sender_hosts(self) -> Array:
-        """By link."""
+        """The host of each link's sender."""
         return self.neighbors.host[np.searchsorted(self.neighbors.id, self.links_in.sender)]

@@ -41,7 +41,7 @@ class Batch:
         """Each column is width × nodes."""
         self.links_out = self._in_slots(topology.links_out)
         self.neighbor_ids = self.links_in.sender
-        """In a spare slot, the node's own."""
+        """The neighbour in each slot. A spare slot holds the node's own id."""
         self.memory = Memory(self.lanes)
         """State of the surroundings, which goes on while a node is down."""
 
@@ -64,7 +64,7 @@ class Batch:
         return other
 
     def keys_of(self, links: Links) -> Array:
-        """For their draws. Where nodes move, a link's id depends on who meets later."""
+        """The keys of the links' draws. Where nodes move, ids depend on who meets later."""
         if self.timetable and self.timetable.moves:
             return links.sender.astype(np.int64) << 32 | links.receiver
         return links.id
@@ -77,7 +77,7 @@ class Batch:
         return np.repeat(by_node, self.runs, axis=-1)
 
     def widened(self, by_node: Array) -> Array:
-        """In lanes, unless a last axis of one stands for all."""
+        """Repeat each node's values for its runs, unless a last axis of one stands for all."""
         return by_node if by_node.shape[-1] == 1 else self.in_lanes(by_node)
 
     def link_ids(self) -> Array:
@@ -100,7 +100,7 @@ class Batch:
         return by_run.sum(axis=-1, dtype=np.int32 if by_run.itemsize == 1 else None)
 
     def draws(self, purpose: str, keys: Array, law: Distribution, **options: Any) -> PacedDraws:
-        """What the nodes sense."""
+        """Draws for what the nodes sense, which follow each node's own count of steps."""
         return PacedDraws(
             Draws(self.seed, purpose, keys, self.run_numbers, law, **options), self.counts
         )

@@ -69,8 +69,8 @@ def _student(freedom: float, bits: Array) -> Array:
 
 @cache
 def _student_deviation(freedom: float) -> float:
-    """Over all 2³² words. With a freedom of 2.1, nearly a third of the textbook's variance lies
-    beyond the rarest of them. The largest draws are summed, and the rest integrated."""
+    """The deviation of `_student` over all 2³² words. At a freedom of 2.1, nearly a third of the
+    textbook's variance lies beyond them. The largest draws are summed, the rest integrated."""
     largest = _student(freedom, np.arange(_SUMMED, dtype=np.uint32))
     share, exponent = _SUMMED * 2.0**-32, 1 - 2 / freedom
     power = portable.exp(portable.log(np.array([share])) * exponent).item()
@@ -116,7 +116,7 @@ def _ziggurat() -> _Ziggurat:
 
 
 def _uncovered(bits: Array, ziggurat: _Ziggurat) -> Array:
-    """By rejection from the boxes, with further numbers that follow from the same bits."""
+    """Draw outside the layers, by rejection from the boxes, with numbers derived from the bits."""
     seeds = scramble(bits * GOLDEN)[:, None] + np.arange(_TRIES, dtype=np.uint64) * GOLDEN
     words = scramble(seeds)
     which, across, up = ((words >> shift & 2**21 - 1) * 2.0**-21 for shift in (0, 21, 42))
@@ -135,5 +135,5 @@ def _bell(x: float) -> float:
 
 
 def uniform(bits: Array, out: Array) -> None:
-    """From [0, 1)."""
+    """The uniform distribution on [0, 1)."""
     np.multiply(bits, 2.0**-32, out=out)

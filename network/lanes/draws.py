@@ -38,7 +38,7 @@ _DRAWN_AHEAD = 65_536
 
 
 def generator_for(seed: int, purpose: str) -> np.random.Generator:
-    """For what is drawn once per scenario."""
+    """A generator for what is drawn once per scenario."""
     return np.random.default_rng(_words(seed, purpose))
 
 
@@ -65,7 +65,7 @@ class KeyedRandom:
         self._last: tuple[int, Array] = (-1, np.empty(0))
 
     def uniform(self, span: range) -> Array:
-        """From [0, 1)."""
+        """Uniform draws from [0, 1)."""
         return self.bits(span) * 2.0**-32
 
     def uniform_at(self, iteration: int) -> Array:
@@ -137,7 +137,7 @@ class Draws:
         return self[range(iteration, iteration + 1)][0]
 
     def by_count(self, counts: Array) -> Array:
-        """For nodes that step at their own pace, from their counts: iterations × nodes."""
+        """Draws for nodes that step at their own pace. `counts` is iterations × nodes."""
         if (counts != counts[:, :1]).any():
             return self._draw(counts)
         first = int(counts[0, 0])

@@ -5,9 +5,9 @@ import numpy as np
 from graphlms.agents.memory import Array
 
 BATCH_COST = 15_000
-"""A batch's calls into NumPy take as long each round as computing so many numbers in slots."""
+"""The overhead of a batch in each round, as the numbers that could be computed in that time."""
 MOST_NUMBERS = 200_000
-"""In the slots of a batch, so that a round's arrays stay in the processor's cache."""
+"""The most numbers in a batch's slots, so that a round's arrays stay in the processor's cache."""
 
 
 def grouped(degrees: Array, numbers: int, *, may_pad: bool) -> list[Array]:

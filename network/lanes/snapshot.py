@@ -20,7 +20,7 @@ class Snapshot(NamedTuple):
 
     @staticmethod
     def joined(pieces: list["Snapshot"]) -> "Snapshot":
-        """Of batches of one width."""
+        """Join the snapshots of batches that have the same width."""
         names = pieces[0].arrays
         arrays = {name: np.concatenate([piece.arrays[name] for piece in pieces]) for name in names}
         return Snapshot(np.concatenate([piece.ids for piece in pieces]), arrays)

@@ -38,9 +38,9 @@ PAYLOAD = {
     "estimates": Column.ESTIMATE_BYTES,
     "other": Column.OTHER_BYTES,
 }
-"""By the kind of port."""
+"""The column that counts the payload of each kind of port."""
 ALWAYS_KEPT = {
     *(Column.SENT, Column.DELIVERED, Column.TRANSMISSIONS, *PAYLOAD.values()),
     *(Column.RECEIVED_BYTES, Column.SENDER_ENERGY, Column.RECEIVER_ENERGY),
 }
-"""The others take memory only where a fault or a setting can fill them."""
+"""The columns of every ledger. Others take memory only if a fault or a setting can fill them."""

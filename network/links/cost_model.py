@@ -17,13 +17,13 @@ _NOTHING = np.zeros((1, 1, 1), int)
 
 
 class CostModel:
-    """For messages that meet `fates`. Amounts are summed over the runs, unless `per_lane`."""
+    """Prices messages that meet `fates`. Amounts are summed over the runs, unless `per_lane`."""
 
     def __init__(self, links: LinkSettings, fates: Fates, *, per_lane: bool) -> None:
         self._links, self._fates, self._per_lane = links, fates, per_lane
 
     def on_links(self, parts: list[MessagePart], *, after_broadcast: bool) -> Entries:
-        """After a broadcast, only resends are sent on the links themselves."""
+        """The costs on each link. After a broadcast, only resends are sent on the links."""
         links, counts = self._links, self._fates.counts
         whole = reduce(np.logical_or, [part.sent for part in parts])
         entries = {column: self._count(whole, column) for column in counts}
@@ -50,7 +50,7 @@ class CostModel:
         return entries | {Column.SENDER_ENERGY: sender, Column.RECEIVER_ENERGY: receiver}
 
     def of_broadcasts(self, parts: list[MessagePart]) -> Entries:
-        """Each has to reach the farthest neighbour."""
+        """The costs of broadcasts, each of which has to reach the farthest neighbour."""
         entries = self._first_tries(parts)
         to_send = self._to_send(self._fates.lengths()[1])
         return entries | {Column.SENDER_ENERGY: to_send * self._bytes_sent(entries)}

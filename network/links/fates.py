@@ -17,7 +17,7 @@ NEVER, ALWAYS = np.zeros((1, 1, 1), bool), np.ones((1, 1, 1), bool)
 
 
 class Fates:
-    """For the messages of one exchange that meet the same faults, whichever algorithm sends them.
+    """The fates of one exchange's messages that meet the same faults, whoever sends them.
 
     A span is drawn ahead, for every link as if a message were sent on it. Arrays are iterations ×
     degree × lanes, and an axis of length one stands for all.
@@ -35,7 +35,7 @@ class Fates:
         *,
         outgoing: bool = False,
     ) -> None:
-        """They are those of the links into the batch, or with `outgoing`, out of it."""
+        """Fates are for the links into the batch, or with `outgoing`, for those out of it."""
         self.exchange, self.faults, self.met = exchange, [*faults.values()], faults
         self.batch, self._plan, self._retries = plan.batch, plan, retries
         lossy = [at for at, fault in faults.items() if isinstance(fault, base.Dropping)]
@@ -61,7 +61,7 @@ class Fates:
         return not (self.may_lose or self._delaying or self._repeating)
 
     def columns(self) -> set[Column]:
-        """Those of the ledger that only these fates can fill."""
+        """The ledger's columns that only these fates can fill."""
         causes = {
             (Column.DROPPED,): self.may_drop,
             (Column.UNHEARD,): self.nodes_may_be_down,
@@ -90,11 +90,11 @@ class Fates:
         return self._tallies[column]
 
     def exists(self) -> Array:
-        """Where links come and go: which there are during the span."""
+        """Which links exist during the span, if links come and go."""
         return ALWAYS
 
     def counts_of_senders(self, iteration: int) -> Array:
-        """Their own counts, by link and lane or one for all."""
+        """The senders' own step counts, by link and lane or one for all."""
         return np.array([[iteration]])
 
     def held_for(self, iteration: int) -> Array:
@@ -179,7 +179,7 @@ class Fates:
         return counts
 
     def _lost(self, occasion: str, *, is_ack: bool) -> Array:
-        """On the first try, which has no name, or on a later occasion."""
+        """Where transmissions are lost on that occasion. The first try has an empty name."""
         span = self.span
         masks = [
             fault.scope.cut(span, partial(fault.fires_again, name=occasion))

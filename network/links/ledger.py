@@ -35,7 +35,7 @@ class Ledger(Stateful):
         return over_time
 
     def book_idling(self, joules: Array) -> Array:
-        """From iterations × lanes. Returns the sum of each iteration."""
+        """Book idle energy, given as iterations × lanes. Returns the sum of each iteration."""
         self.by_node[self.columns.index(Column.IDLE_ENERGY)] += self.batch.over_runs(joules.sum(0))
         return joules.sum(axis=1)
 

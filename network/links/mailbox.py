@@ -42,7 +42,7 @@ class Mailbox(Stateful):
             self.arrives_at = self.state(depth, batch.width)
         if not self._is_in_step:
             self.number = self.state(depth, batch.width, dtype=np.int32)
-            """Counted from 1."""
+            """Each message's number on its link, counted from 1."""
             self.count = self.state(depth, batch.width, dtype=np.int32)
             self.numbered = self.state(batch.width, dtype=np.int32)
         self._links = np.arange(batch.width * batch.lanes).reshape(batch.width, batch.lanes)
@@ -53,7 +53,7 @@ class Mailbox(Stateful):
     def put(
         self, codes: Array, heard: Array, counts: Any, held_for: Array, times: Array | None
     ) -> None:
-        """`counts` are the senders', and `times` those of arrival."""
+        """Store messages. `counts` are the senders' step counts, and `times` the arrival times."""
         if self._is_in_step:
             place = np.ravel(counts)[0] % self._depth
             self.codes[:, 1 + place] = codes.swapaxes(0, 1)

@@ -27,7 +27,7 @@ class Message(NamedTuple):
     is_broadcast: bool
 
     def parts(self, span: range, *, outgoing: bool = False) -> list[MessagePart]:
-        """On the links into the batch, or on those out of it."""
+        """The message's parts on the links into the batch, or on those out of it."""
         carried, parts = self.fates.carried(span, outgoing=outgoing), []
         for pipeline in self.pipelines:
             size = self.fates.sizes(pipeline.stream, span, outgoing=outgoing)

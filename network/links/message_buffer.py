@@ -1,4 +1,4 @@
-"""Where a host's messages lie during an exchange, and which of them go into which frame."""
+"""A host's buffer of messages for one exchange, and which rows go into which frame."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -13,16 +13,16 @@ from graphlms.network.lanes.batch import Batch
 
 
 class RowSpec(NamedTuple):
-    """So many rows that a node writes: for all its neighbours, or for each alone."""
+    """How many rows a node writes, and whether for all its neighbours or for each alone."""
 
     rows: int
     is_per_link: bool = False
     is_for_hosts: bool = False
-    """It is read also where no link leads to the node."""
+    """Whether the rows are read even where no link leads to the reader."""
 
 
 class BufferView(NamedTuple):
-    """A batch's access to one row_spec."""
+    """A batch's access to the rows of one `RowSpec`."""
 
     out: Array
     """To write to: rows × lanes, or degree × rows × lanes."""
@@ -76,7 +76,7 @@ class MessageBuffer:
                 self.frame_fillers.append(partial(self.table.take, rows, 0, frame, "wrap"))
 
     def views(self, batch: Batch) -> Iterator[BufferView]:
-        """One for each row_spec."""
+        """The batch's views, one for each row spec."""
         links, (node_slab, link_slab) = batch.links_in, self._slabs[batch]
         by_node = self.table[node_slab].reshape(self._nodes.height, batch.lanes)
         by_link = self.table[link_slab].reshape(self._links.height, batch.width, batch.lanes)
@@ -94,7 +94,7 @@ class MessageBuffer:
             yield BufferView(out, self._reader(batch, rows.swapaxes(0, 1), inbox))
 
     def _reader(self, batch: Batch, rows: Array, inbox: Array) -> Callable[[], Array]:
-        """`rows` is degree × rows × nodes."""
+        """A function that reads those rows of the table. `rows` is degree × rows × nodes."""
         (width, height, _), table = rows.shape, self.table
         if batch.size == 1 and width:
             # A lone node needs no copy if its neighbours' frames lie side by side.

@@ -40,7 +40,7 @@ class Routes:
         return [Message(fates, group, self._is_broadcast(group)) for fates, group in parts.items()]
 
     def add_untouched(self, port: Port) -> None:
-        """For what the world sends, which no fault reaches and no ledger books."""
+        """Add a port of the world's, which no fault reaches and no ledger books."""
         fates = Fates(self._faults.none(), 0, {}, retries=0)
         if port.streams:
             self.by_port[port] = [Pipeline(port, stream, fates, None) for stream in port.streams]

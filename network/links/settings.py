@@ -64,13 +64,13 @@ class LinkSettings(Propagation):
         return any(key is not None for key in keys) or bool(self.jitter or self.idle_power)
 
     def joules_to_receive(self) -> float:
-        """A byte."""
+        """The energy to receive one byte."""
         if self.rate and self.receive_power is not None:
             return 8 * self.receive_power / self.rate
         return 8 * self.electronics_energy
 
     def joules_to_send(self, meters: Array) -> Array:
-        """A byte. Without a power, by the first-order radio model of Heinzelman et al."""
+        """The energy per byte. Without a power, by the first-order model of Heinzelman et al."""
         if self.rate and self.send_power is not None:
             return np.full(meters.shape, 8 * self.send_power / self.rate)
         return 8 * self.electronics_energy + 8 * self.amplifier_energy * (meters * meters)

@@ -7,7 +7,7 @@ import numpy as np
 from graphlms.agents.memory import Array
 
 _ROUNDING = 1e-9
-"""Of a window. A message that fills its window ends in it."""
+"""The tolerance, as a share of a window, so that a message that fills its window ends in it."""
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Windows:
     length: float
     turns: int
     turn: Array
-    """Of each radio."""
+    """Each radio's place in the schedule."""
 
     def after(self, start: Array, seconds: Array) -> Array:
         """When so many seconds on the air are over."""
@@ -53,7 +53,7 @@ class Timing:
     timeout: float
     """Infinite if nodes wait as long as it takes, or if rounds are fixed."""
     exchange_ends: tuple[float, ...]
-    """At the latest, from the start of a round that all nodes begin together."""
+    """When each exchange ends at the latest, from the start of a round that all begin together."""
     has_fixed_rounds: bool
     """Whether every node goes on just then, whatever has come."""
     period: Array
@@ -62,7 +62,7 @@ class Timing:
     slot: float
     longest_iteration: float
     slots_under_way: int
-    """At most, from a tick until its messages have arrived. 0 without slots."""
+    """The most slots from a tick until its messages have arrived. 0 without slots."""
     queue: Array
     """The messages that may wait at each radio."""
     windows: Windows | None

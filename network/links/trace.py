@@ -14,7 +14,7 @@ FATES = (
     *(Column.UNFINISHED, Column.REJECTED, Column.LATE),
     *(Column.DELIVERED, Column.UNHEARD, Column.DROPPED),
 )
-"""A message has the first that applies to one of its tries."""
+"""A message's fate is the first of these that applies to one of its tries."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Trace(ArrayTable):
     copies: Array
     size: Array
     handed_over: Array
-    """In seconds, and NaN without clocks."""
+    """When the radio got the message, in seconds. NaN without clocks."""
     arrival: Array
 
 

@@ -22,7 +22,7 @@ from graphlms.network.problems.offsets import NO_OFFSETS, Offsets
 
 @dataclass(frozen=True)
 class Environment:
-    """Where a world is made."""
+    """All that a problem needs to make its world for one batch."""
 
     batch: Batch
     node: Node
@@ -60,7 +60,7 @@ class Problem:
 
 
 class Errors(NamedTuple):
-    """Of one span."""
+    """The errors of one span."""
 
     squares: Array
     """algorithms × iterations × lanes."""
@@ -71,7 +71,7 @@ class Errors(NamedTuple):
     predictions: Array
     """Of the first run: nodes × iterations × algorithms. No nodes if nothing is predicted."""
     alone: Array = np.zeros((0, 0, 0))
-    """As `squares`, had the nodes no links. Empty if that is not measured."""
+    """The squared errors had the nodes no links, like `squares`. Empty if not measured."""
 
 
 class World(Stateful):
@@ -81,7 +81,7 @@ class World(Stateful):
     truth: Array
     """What the estimates should be now: order × lanes."""
     start: Array | float = 0.0
-    """What they are at first, and after a crash."""
+    """What the estimates are at first, and after a crash."""
     readings: tuple[Array, Array] | None = None
     """The input and the output that the sensors gave in this iteration, if there are sensors."""
 
@@ -116,14 +116,14 @@ class World(Stateful):
             einsum("ml,ml->l", gap, gap, out=squares[index, step])
 
     def measures(self, program: Program) -> dict[str, Array]:
-        """Those beside the headline that have a value for each lane."""
+        """The measures beside the headline that have a value for each lane."""
         return {}
 
     def errors(self, scored: Array) -> Errors:
-        """At the end of the span, given where the faults leave nodes to be scored."""
+        """The span's errors. `scored` marks the lanes that the faults leave to be scored."""
         no_predictions = np.empty((0, len(scored), self._algorithms))
         return Errors(self._squares, scored, np.zeros((len(scored), 1)), no_predictions)
 
     def offsets(self, scored: Array) -> Offsets:
-        """Likewise, where there is a common optimum."""
+        """The span's offsets from the common optimum, if there is one."""
         return NO_OFFSETS

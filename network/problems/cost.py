@@ -18,7 +18,7 @@ class Random:
         return self._next(normal, shape)
 
     def uniform(self, *shape: int) -> Array:
-        """From [0, 1)."""
+        """Uniform draws from [0, 1)."""
         return self._next(uniform, shape)
 
     def _next(self, kind: Distribution, shape: tuple[int, ...]) -> Array:
@@ -37,9 +37,9 @@ class Cost(Stateful):
     order: int
     lanes: int
     labels: Array
-    """Of the nodes, as text: lanes."""
+    """The nodes' labels, as text: lanes."""
     random: Random
-    """For `setup`. A node gets the same numbers in every run, so that the optimum is the same."""
+    """Draws for `setup`. A node gets the same in every run, so that the optimum is the same."""
     features: Array
     """With `samples`: rows × order × lanes. Past a node's last row, this and the next two are 0."""
     targets: Array

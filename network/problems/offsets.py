@@ -10,7 +10,7 @@ from graphlms.network.table import Sums
 
 @dataclass(frozen=True)
 class Offsets(Sums):
-    """Of the estimates from a common optimum, summed over the scored nodes: a row per mark."""
+    """The estimates' offsets from a common optimum, summed over scored nodes: a row per mark."""
 
     total: Array
     """× algorithms × order × runs."""

@@ -28,13 +28,13 @@ class Checkpoint:
     runtime: dict[str, Any] = field(default_factory=dict)
     """What earlier attempts measured of themselves."""
     finals: Finals | None = None
-    """In place of the snapshots, once the job has ended."""
+    """The end state, in place of the snapshots, once the job has ended."""
 
     def state_bytes(self) -> int:
         return sum(array.nbytes for part in self.snapshots for array in part.arrays.values())
 
     def write(self, path: Path, *, is_compact: bool = False) -> None:
-        """Atomically, and with no pickles."""
+        """Write the file atomically, and with no pickles."""
         records = Records.chained(self.records).as_arrays()
         arrays, groups = dict(records), _by_width(self.snapshots)
         for at, snapshot in enumerate(groups):

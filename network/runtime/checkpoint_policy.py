@@ -14,7 +14,7 @@ _SECONDS_PER_NUMBER = 2e-8
 
 
 def guessed_seconds(job: Job) -> float:
-    """For one iteration on one core."""
+    """A guess at the seconds that one iteration takes on one core."""
     experiment = job.experiment
     lanes = (len(job.labels) + len(job.topology.links_in.id)) * experiment.runs
     numbers = lanes * experiment.order * (len(experiment.algorithms) + len(experiment.faults))
@@ -53,7 +53,7 @@ class CheckpointPolicy:
         """Returns the seconds that the stretch took."""
         before, self._since = self._since, time.perf_counter()
         seconds = self._since - before
-        # Queued stretches can end almost together, so the pace may only double at a time.
+        # Queued stretches can end almost together, so the speed may only double at a time.
         self._per_iteration = max(seconds / iterations, self._per_iteration / 2)
         self._spans = max(1, round(self._target / (self._per_iteration * SPAN)))
         return seconds

@@ -113,7 +113,7 @@ def _connection(address: str) -> Iterator[None]:
 
 
 def _check_address(address: str) -> None:
-    """Ray itself would try for a minute or more."""
+    """Fail at once if no Ray can be there. Ray itself would try for a minute or more."""
     if address != "auto":
         try:
             where = urlsplit(f"//{address}")

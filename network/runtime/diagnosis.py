@@ -12,7 +12,7 @@ from graphlms.network.runtime.worker_pool import WorkerError
 def raise_unless_lost(
     failure: WorkerError, names: dict[int, str], job: Job, at: int, deadline: float
 ) -> None:
-    """For a failure after iteration `at` in which no actor died. `names` are those of the hosts."""
+    """Raise, unless a new actor would help. No actor died; `names` are those of the hosts."""
     errors = failure.raised
     if blamed := [error for error in errors.values() if isinstance(error, NodeError)]:
         first = min(blamed, key=lambda error: (error.iteration or 0, error.nodes))

@@ -22,7 +22,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def sync(*paths: Path) -> None:
-    """A file's content, or a folder's list of names."""
+    """Flush each file's content, or each folder's list of names, to the disk."""
     for path in paths:
         try:
             descriptor = os.open(path, os.O_RDONLY)
@@ -37,7 +37,7 @@ def sync(*paths: Path) -> None:
 
 @contextmanager
 def reading_progress(path: Path) -> Iterator[None]:
-    """Readers of damaged files raise errors of almost every kind."""
+    """Report a damaged file as an input error. Its readers raise errors of almost every kind."""
     try:
         yield
     except (MemoryError, PermissionError):

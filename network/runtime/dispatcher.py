@@ -25,7 +25,7 @@ _SECONDS_PER_CALL = 0.01
 class Task:
     number: int
     name: str
-    """For messages."""
+    """What error messages call it."""
     work: Callable[[Progress, Store], Any]
     job: Job
     """Says how long to wait, and how often to try."""
@@ -57,7 +57,7 @@ class Dispatcher:
         self._seconds = max(GLANCE, _SECONDS_PER_CALL * hosts)
 
     def run(self, tasks: Iterable[Task]) -> Generator[tuple[Task, Any], None, None]:
-        """Each with its result, as they end. Closing it kills the actors that are still at work."""
+        """Yield each task and its result as it ends. Closing this kills the busy actors."""
         self._upcoming = iter(tasks)
         with self.pool.engaged():
             self.pool.begin(self.hosts)
@@ -71,7 +71,7 @@ class Dispatcher:
                     self.pool.dismiss(host)
 
     def _has_waiting(self) -> bool:
-        """The next one is made ready while the actors work."""
+        """Whether a task waits. The next one is prepared while the actors work."""
         if not self._waiting and (task := next(self._upcoming, None)):
             self._waiting.append(task)
         return bool(self._waiting)
@@ -113,7 +113,7 @@ class Dispatcher:
         self._posts[host] = _Post(task, call, time.monotonic(), deadline)
 
     def _listen(self) -> list[tuple[Task, Any]]:
-        """For a moment. Returns the tasks that have ended."""
+        """Wait briefly for news, and return the tasks that have ended."""
         ended = []
         try:
             for host in self.pool.answered([post.call for post in self._posts.values()]):
@@ -153,7 +153,7 @@ class Dispatcher:
             task.progress.measured(stretch)
 
     def _replace(self, dead: dict[int, str]) -> None:
-        """Their tasks are the next to be handed out, and go on from their checkpoints."""
+        """Dismiss dead actors. Their tasks are handed out next, and go on from checkpoints."""
         for host, fate in dead.items():
             self._dismiss(host)
             if not (post := self._posts.pop(host, None)):

@@ -141,7 +141,7 @@ def environment(values: dict[str, str]) -> Iterator[None]:
 
 @contextmanager
 def keeping_sigterm() -> Iterator[None]:
-    """`ray.init` replaces the handler."""
+    """Restore the SIGTERM handler, which `ray.init` replaces."""
     handler = signal.getsignal(signal.SIGTERM)
     try:
         yield
@@ -167,13 +167,13 @@ class _Cleanup:
         os.register_at_fork(after_in_child=self._disown)
 
     def _disown(self) -> None:
-        """The cleanup waits for its input to close, so a forked child must not hold that open."""
+        """Close a forked child's copy of the pipe: the cleanup process waits for it to close."""
         assert self._process.stdin
         self._is_ours = False
         self._process.stdin.close()
 
     def name_processes(self) -> None:
-        """Ray's are the children that mention the folder, and all that those have started."""
+        """Send the ids of Ray's processes: children that name the folder, and their descendants."""
         assert self._process.stdin
         for child in psutil.Process().children():
             with suppress(psutil.Error, OSError):

@@ -37,8 +37,8 @@ class Job:
         return self.experiment.algorithms[0].is_centralized
 
     def split(self) -> list["Job"]:
-        """Into the algorithms that pass messages, and the centralised ones, which know only of
-        changes in the world. With clocks, each algorithm has its own time, and so its own job."""
+        """One job for the algorithms that pass messages, and one for the centralised ones, which
+        know only of changes in the world. With clocks, each algorithm has its own time and job."""
         return self._parts
 
     @cached_property
@@ -88,7 +88,7 @@ class Job:
         return sorted({0, end} | moments)
 
     def without(self, faults: frozenset[int]) -> "Job":
-        """Its twin."""
+        """The same job with those faults muted: its twin."""
         muted = self.experiment.muted | faults
         return replace(self, experiment=replace(self.experiment, muted=muted))
 

@@ -28,14 +28,14 @@ class Machine:
     id: str
     ip: str
     port: int
-    """Of Ray's node manager."""
+    """The port of Ray's node manager."""
     name: str
     cores: int
     memory: float
 
 
 def living_machines() -> list[Machine]:
-    """Those that offer cores, in a fixed order."""
+    """The living machines that offer cores, in a fixed order."""
     import ray
 
     nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
@@ -87,7 +87,7 @@ def wait_for_a_machine(cores: int, progress: Progress) -> None:
 
 
 def unreachable(machines: Iterable[Machine]) -> set[Machine]:
-    """Those where Ray takes no connection. Ray itself needs up to a minute to give one up."""
+    """The machines where Ray takes no connection. Ray itself needs up to a minute to notice."""
 
     def knock(machine: Machine) -> Machine | None:
         try:

@@ -20,7 +20,7 @@ from graphlms.network.runtime.deadline import GLANCE, Deadline
 Address = tuple[str, int] | bytes
 """An IP address and a port, or the name of a Unix socket."""
 Frames = tuple[dict[int, Array], dict[int, Array]]
-"""Those of one exchange that go out, and those that come in, by peer."""
+"""The outgoing and the incoming frames of one exchange, by peer."""
 _Link = tuple[int, socket.socket, memoryview, memoryview]
 
 _GREETING = struct.Struct("!I32s")

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from scipy import sparse
 
 _NODE_COST = 6
-"""A node's own work, in links."""
+"""The cost of a node's own work, in units of one link's."""
 _SMOOTHING_STEPS = 20
 
 

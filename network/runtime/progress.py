@@ -25,7 +25,7 @@ class Stretch(NamedTuple):
 
 
 class Standing(NamedTuple):
-    """Of one algorithm, as text."""
+    """One algorithm's current error and trend, as text."""
 
     algorithm: str
     error: str
@@ -33,12 +33,12 @@ class Standing(NamedTuple):
 
 
 class Outlook(NamedTuple):
-    """Of a run or a sweep that is under way."""
+    """The standings and the time left of a run or a sweep that is under way."""
 
     standings: list[Standing]
     time_left: str
     cell: str = ""
-    """The one that the standings are of."""
+    """The cell of the sweep that the standings belong to."""
 
 
 class Progress:

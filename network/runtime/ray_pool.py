@@ -27,7 +27,7 @@ from graphlms.network.runtime.worker_pool import WorkerError, WorkerPool
 _GRACE_SECONDS = 5
 """Once one host has failed, the others have this long to notice and answer."""
 _START_SECONDS = 120
-"""Without any actor coming up."""
+"""How long to wait while no actor comes up."""
 QUIET_SECONDS = 3
 """A call that takes longer has the driver look whether the machines are still there."""
 
@@ -109,7 +109,7 @@ class RayPool(WorkerPool):
         self._begun_on = set(self.machines())
 
     def away_from_home(self, numbers: list[int]) -> list[int]:
-        """Those of the hosts that would be started on another machine now."""
+        """The hosts among `numbers` that would be started on another machine now."""
         homes, working = self._homes(self._hosts), self._working
         return [n for n in numbers if n in working and working[n].machine != homes[n]]
 
@@ -153,7 +153,7 @@ class RayPool(WorkerPool):
         }
 
     def answered(self, calls: list[Any]) -> list[int]:
-        """The hosts whose part of these calls has ended, after at most a glance."""
+        """The hosts whose part of these calls has ended, waiting at most `GLANCE` seconds."""
         hosts = {reference: number for call in calls for reference, number in call.items()}
         if not hosts or not self._ray.wait(list(hosts), timeout=GLANCE)[0]:
             return []

@@ -9,13 +9,13 @@ from graphlms.network.runtime.job import Job, Outcome
 
 LATEST = "checkpoint"
 KEPT = "kept"
-"""The one that stays with the results, for a longer run to go on from."""
+"""The checkpoint that stays with the results, for a longer run to go on from."""
 START = "start"
-"""One that holds for any length of the run, to begin with in place of iteration 0."""
+"""A checkpoint that holds for any length of the run, to begin with in place of iteration 0."""
 
 
 class Store:
-    """This base holds them in memory."""
+    """A store of checkpoints. This base holds them in memory."""
 
     def __init__(self, *, lasts: bool = False, keep_bytes: float = 0) -> None:
         self.lasts = lasts
@@ -37,7 +37,7 @@ class Store:
         return self.load(LATEST) or self.load(KEPT) or self.load(START) or Checkpoint()
 
     def save_outcome(self, job: Job, outcome: Outcome) -> None:
-        """So that an interruption in the work after it does not repeat it."""
+        """Save a job's outcome, so that a later interruption does not repeat the job."""
         if not self.lasts:
             self.remove(LATEST)
         elif job.runtime.checkpoint_seconds:
@@ -47,7 +47,7 @@ class Store:
             )
 
     def contents(self) -> dict[str, Checkpoint]:
-        """With those of its parts."""
+        """All checkpoints by name, including those in the store's parts."""
         return {name: saved for name in self.names() if (saved := self.load(name))}
 
     def clear(self) -> None:
@@ -69,7 +69,7 @@ class Store:
 
 
 class FolderStore(Store):
-    """A file for each."""
+    """A store that keeps each checkpoint in a file."""
 
     def __init__(self, folder: Path, keep_bytes: float = 0) -> None:
         super().__init__(lasts=True, keep_bytes=keep_bytes)

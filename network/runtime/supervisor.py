@@ -65,8 +65,8 @@ class Supervisor:
         return outcome
 
     def run_until(self, is_enough: Callable[[Checkpoint], bool], marks: list[int]) -> Checkpoint:
-        """To the first of the iterations `marks` at which it is enough, or to the last of them.
-        That checkpoint is stored as the `START` of a run of any length."""
+        """Run to the first of `marks` at which `is_enough` holds, or else to the last of them. That
+        checkpoint is stored as the `START` of a run of any length."""
         self._begin(self.store.load(START) or Checkpoint(), START)
         if marks and self.checkpoint.iteration < marks[-1]:
             self._marks = marks
@@ -90,7 +90,7 @@ class Supervisor:
             self._tell(Records.chained(checkpoint.records), 0, is_earlier=True)
 
     def _keep(self, checkpoint: Checkpoint) -> bool:
-        """Unless it is too large, or the end of the run has already left a trace in it."""
+        """Store it for a longer run, unless it is too large or the run's end has affected it."""
         at = COLUMNS.index(Column.UNFINISHED)
         saw_end = any(part.iterations.traffic[..., at].any() for part in checkpoint.records)
         if checkpoint.state_bytes() <= self.store.keep_bytes and not saw_end:
@@ -98,7 +98,7 @@ class Supervisor:
         return False
 
     def _supervise(self) -> Outcome | None:
-        """None if it was enough at a mark."""
+        """Run the job, recovering from failures. Returns None if it stopped early at a mark."""
         with self.pool.engaged():
             self._place()
             while True:
@@ -183,8 +183,8 @@ class Supervisor:
         self.runtime["startup_s"] += time.perf_counter() - began
 
     def _advance(self, stop: int) -> bool:
-        """To `stop`, or to an earlier checkpoint if the nodes had to be placed anew there, or if it
-        was enough. Returns whether it was."""
+        """Run to `stop`, or to an earlier checkpoint where the nodes were placed anew or the run
+        was long enough. Returns whether it was long enough."""
         end, policy = self.job.experiment.iterations, self._policy
         limits = sorted({*self._turning_points, *self._marks})
         queue: deque[tuple[int, bool, Any]] = deque()
@@ -273,7 +273,7 @@ class Supervisor:
         return "the actor of {} (on {}, pid {})".format(nodes, *self.pool.process_of(number))
 
     def _placement_facts(self, frame_sizes: dict[int, dict[int, int]]) -> dict[str, Any]:
-        """Of the placement at the end."""
+        """Nodes and actors by machine, and the traffic between machines, at the end of the run."""
         machine = {number: self.pool.process_of(number)[0] for number in self._nodes_of}
         nodes: Counter[str] = Counter()
         links_across = bytes_across = 0
@@ -298,7 +298,7 @@ class Supervisor:
 def run_twin(
     job: Job, progress: Progress, store: Store, pool: WorkerPool | None = None, hosts: int = 1
 ) -> Outcome | None:
-    """By default in this process. None if all of it diverges."""
+    """Run a twin, by default in this process. Returns None if all of it diverges."""
     try:
         return Supervisor(pool or WorkerPool(), job, hosts, progress, store).run()
     except NothingLeftError:

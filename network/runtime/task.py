@@ -17,7 +17,7 @@ from graphlms.network.runtime.store import Store
 
 
 def packed(work: object, plugins: Plugins) -> bytes:
-    """For the way to an actor, where users' code exists only once its source has been run."""
+    """Pickle work for an actor, where users' code exists only once its source has been run."""
     from ray import cloudpickle
 
     return pickle.dumps((plugins, cloudpickle.dumps(work)))
@@ -67,7 +67,7 @@ class Underway(Progress):
         self._stretches.append(stretch)
 
     def news(self, seconds: float) -> News:
-        """As soon as it is done, or else after so many seconds. Raises what the work raised."""
+        """Wait until the work is done, or for `seconds` at most. Raises what the work raised."""
         is_done = bool(wait([self._result], seconds).done)
         stretches = [self._stretches.pop(0) for _ in range(len(self._stretches))]
         told, self._told = self._told, self._store.contents()

@@ -34,12 +34,12 @@ class WorkerPool:
         return 1
 
     def shares(self, hosts: int) -> list[int]:
-        """How many of them each machine would get. Consecutive hosts share a machine."""
+        """How many hosts each machine would get. Consecutive hosts share a machine."""
         return [hosts]
 
     @contextmanager
     def engaged(self) -> Iterator[None]:
-        """For the time of a job."""
+        """Hold the pool's resources for the time of a job."""
         yield
 
     def begin(self, hosts: int) -> None:
@@ -56,11 +56,11 @@ class WorkerPool:
         """Kill that host's process."""
 
     def process_of(self, number: int) -> tuple[str, int]:
-        """Its machine's address, and its process id there."""
+        """The address of that host's machine, and its process id there."""
         return "127.0.0.1", os.getpid()
 
     def listening_ip(self, number: int) -> str | None:
-        """None if all the hosts are on one machine."""
+        """The address that the host listens on, or None if all hosts are on one machine."""
         return None
 
     def submit(self, method: str, arguments: dict[int, tuple[Any, ...]]) -> Any:

@@ -98,7 +98,7 @@ class Arrivals(TimedFates):
         if self.may_lose:
             self.through = self.through & self.arrives[planned]
         self.held = self.held_for(iteration)
-        """Iterations, by delay faults. With slots, that is added to the times instead."""
+        """The iterations that delay faults hold each message. With slots, the times include it."""
         if self.longest_delay and self.timing.is_free:
             self.times_in = self.times_in + self.held * self.timing.slot
             self.held = NEVER[0].view(np.int8)

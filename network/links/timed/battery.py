@@ -28,7 +28,7 @@ class Batteries(Stateful):
     def drain(
         self, iteration: int, messages: list[Departures], idling: Array, end: Array | float
     ) -> None:
-        """At the ledger's prices, though the ledger books a link at its receiver's host."""
+        """Drain at the ledger's prices, though the ledger books a link at its receiver's host."""
         now, joules = range(iteration, iteration + 1), idling
         for departures in messages:
             message, is_broadcast = departures.message, departures.message.is_broadcast

@@ -9,7 +9,7 @@ from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.timing import Timing
 
 _EDGE = 1e-6
-"""Of a slot. A time this close below a slot's start is only there by rounding."""
+"""A time less than this share of a slot before a slot's start is there only by rounding."""
 TIE = 1 + 1e-12
 """A time that is later than another by no more than this factor is the same, but for rounding."""
 
@@ -41,7 +41,7 @@ class Clock(Stateful):
         return iteration
 
     def counts(self, span: range, *, outgoing: bool) -> Array:
-        """Of the senders on the links in, or of the nodes: iterations × slots × nodes."""
+        """Step counts of the senders, or if `outgoing` of the nodes: iterations × slots × nodes."""
         return np.arange(span.start, span.stop)[:, None, None]
 
     def start(self, iteration: int) -> Array:
@@ -64,7 +64,7 @@ class WaitingClock(Clock):
         self.sending = self.state()
         self.waiting = self.state()
         self.waited_for = self._kept(np.zeros((batch.width, batch.size)))
-        """In the first run."""
+        """The seconds spent waiting for each link, in the first run."""
         self._first_run = slice(None, None, batch.runs)
         self._nothing_due = np.zeros((batch.width, batch.lanes))
 

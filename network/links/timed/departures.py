@@ -13,13 +13,13 @@ from graphlms.network.links.timed.radio import Airtime, Radio, Transmissions, ai
 
 
 class Departures:
-    """Writes each link's time of arrival on the buffer, or minus infinity where nothing goes."""
+    """Writes each link's time of arrival to the buffer, or minus infinity where nothing goes."""
 
     def __init__(self, message: Message, radio: Radio, links: LinkSettings) -> None:
         assert isinstance(message.fates, Arrivals)
         self.message, self.arrivals, self._radio, self._links = message, message.fates, radio, links
         self.fates: TimedFates = self.arrivals.reversed()
-        """Of the links out. Both ends draw the same, so the sender knows how often it must try."""
+        """The fates on the links out. Both ends draw the same, so a sender knows its tries."""
         batch = self.arrivals.batch
         self._reaches = batch.in_lanes(batch.links_out.exists)
         self._latency = batch.in_lanes(batch.links_out.latency)
@@ -95,7 +95,7 @@ class Departures:
         return self.arrivals.note_departure(iteration, taken)
 
     def _jitter_at(self, iteration: int) -> Array:
-        """A node's n-th message has the same at any slot."""
+        """The jitter in seconds. A node's n-th message has the same in whichever slot it goes."""
         if self.fates.timing.is_free:
             counts = self.arrivals.clock.counts(range(iteration, iteration + 1), outgoing=True)
             bits = self._jitter.bits_at(counts[:, 0])[0]

@@ -16,13 +16,13 @@ from graphlms.network.links.timing import Timing
 
 
 class Conditions(NamedTuple):
-    """On some iterations, each array iterations × degree × lanes or broadcast to that."""
+    """Times and states that fates depend on. Arrays broadcast to iterations × degree × lanes."""
 
     sender_seconds: Array
     """When the sender's iteration began. A link is as it was then."""
     receiver_seconds: Array
     awake: Array
-    """Whether the receiver is."""
+    """Whether the receiver is awake."""
 
 
 class TimedFates(Fates):
@@ -59,7 +59,7 @@ class TimedFates(Fates):
         self._decide(conditions.awake)
 
     def plan_ahead(self, span: range) -> None:
-        """Where the seconds, if they matter, are those of the slots."""
+        """Decide a span ahead, taking the times, if they matter, to be those of the slots."""
         seconds = np.arange(span.start, span.stop)[:, None, None] * self.timing.slot
         self.conditions = Conditions(seconds, seconds, ALWAYS)
         Fates.plan(self, span)
@@ -115,7 +115,7 @@ class TimedFates(Fates):
         return self._look_up(self._timetable.exists, links, seconds)
 
     def _look_up(self, ask: Callable[[Array, Array], Array], links: Links, seconds: Array) -> Array:
-        """In lanes. Where all runs have the same time, it is asked once."""
+        """Ask the timetable for each lane, or just once if all runs have the same time."""
         if seconds.shape[-1] == 1:
             return self.batch.in_lanes(ask(links.id, seconds))
         return ask(self.batch.in_lanes(links.id), seconds)

@@ -32,7 +32,7 @@ class Airtime(NamedTuple):
     ends: Array
     """Until each of the load's messages is done with. A broadcast is one message."""
     queued: Array
-    """Which of those there are."""
+    """Which of those messages exist."""
     messages: Array
     total: Array
 
@@ -64,7 +64,7 @@ def as_one(wanted: Array) -> Array:
 
 
 def running_sum(values: Array) -> Array:
-    """Over the first axis. NumPy's is slow where that is the shorter one."""
+    """The cumulative sum over the first axis. NumPy's is slow where that is the shorter one."""
     if len(values) > values.shape[1] // 16:
         return values.cumsum(axis=0, dtype=values.dtype)
     sums = values.copy()
@@ -80,7 +80,7 @@ class Radio(Stateful):
         self.free_at = self.state()
         self.on_air = self.state()
         self.most_held = self.state()
-        """Messages, of which one is on the air and the others wait."""
+        """The most messages held at once: one on the air, and the others waiting."""
         windows = timing.windows
         self.windows = windows and replace(windows, turn=batch.in_lanes(windows.turn[batch.ids]))
         self._timing, self._iterations = timing, iterations
@@ -116,9 +116,9 @@ class Queue(Stateful):
     def __init__(self, batch: Batch, timing: Timing) -> None:
         super().__init__(batch.memory)
         self._places = batch.in_lanes(timing.queue[batch.ids]) + 1
-        """With the one on the air."""
+        """The queue's capacity, counting the message on the air."""
         self.done_at = self.state(int(self._places.max()))
-        """Of the latest messages, in a ring."""
+        """When each of the latest messages leaves the radio, in a ring buffer."""
         self.added = self.state(dtype=int)
 
     def holds(self, now: Array | float) -> Array:
