@@ -153,7 +153,7 @@ class Algorithm(Settings):
         return self.combine == CENTRALIZED
 
     def alone(self) -> "Algorithm":
-        """Only what bears on learning, at a node that hears nobody."""
+        """A copy with only the keys that bear on learning, for a node that hears nobody."""
         learning = (
             "program",
             "adapt",
@@ -172,11 +172,11 @@ class Algorithm(Settings):
         )
 
     def with_options(self, role: Any, defaults: Options) -> "Algorithm":
-        """With those options for its program or one of its rules, unless it has its own."""
+        """A copy with those default options for its program or one of its rules."""
         options = defaults | self.options.get(role, {})
         return replace(self, options=self.options | {role: options}) if options else self
 
     @property
     def screen_factor(self) -> float | None:
-        """None if it does not screen."""
+        """The factor of the screen, or None if it does not screen."""
         return self.screen if self.screening else None

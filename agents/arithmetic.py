@@ -14,7 +14,7 @@ __all__ = ["constant", "count", "einsum", "ones_where"]
 
 
 def constant(value: float) -> Array:
-    """A Python number would be converted anew in every operation."""
+    """A number as an array. A Python number would be converted anew in every operation."""
     return np.array(value, float)
 
 

@@ -38,7 +38,7 @@ class GraphFacts(Protocol):
         """W while all neighbours are trusted and heard."""
 
     def lowest_eigenvalue(self, combine: str | None) -> float:
-        """Of W."""
+        """The lowest eigenvalue of W."""
 
     def shares(self) -> Any:
         """C, by which each node splits evenly between itself and those it reaches."""
@@ -60,7 +60,7 @@ class Context:
     input_scale: float
     """The input's variance, to which default steps are scaled. The paper's counts as 1."""
     peak_variance: float
-    """Of the input at any node."""
+    """The largest variance of the input at any node."""
     duty_cycles: tuple[int, ...]
     """The periods with which nodes sleep."""
     graph: GraphFacts
@@ -69,5 +69,5 @@ class Context:
 
 
 def rounded(step: float) -> float:
-    """To two digits, so that no processor's rounding shows in a default that follows the data."""
+    """Round to two digits, so that a default that follows the data is alike on every processor."""
     return float(f"{step:.2g}")

@@ -43,12 +43,12 @@ class Measure:
 
     @property
     def title(self) -> str:
-        """For an axis or the head of a column."""
+        """The label for an axis or the head of a column."""
         return (self.heading or self.name) + f" ({self.unit})" * (self.unit not in ("", "%"))
 
     @property
     def sign(self) -> int:
-        """Times this, a lower value is better."""
+        """1 or −1, whichever makes lower better when a value is multiplied by it."""
         return 1 if self.better == "lower" else -1
 
     @property

@@ -19,7 +19,7 @@ class _State:
     owner: object
     attribute: str
     shape: tuple[int, ...]
-    """As its owner sees it."""
+    """The shape that its owner sees."""
     saved_shape: tuple[int, ...]
     fill: float | Array
     is_volatile: bool
@@ -88,7 +88,7 @@ class Stateful:
     """Has state, which takes the name of the attribute that it is first assigned to."""
 
     _unnamed: Any = None
-    """By the id of a new thing: the thing, and the call that names it."""
+    """Objects not yet assigned to an attribute, by id, each with the call that names it."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory, self._unnamed = memory, {}

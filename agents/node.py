@@ -36,7 +36,7 @@ class Node:
     uniform: Callable[[str, int], Array]
     """`uniform(purpose, iteration)`: one repeatable draw from [0, 1) per lane."""
     shared_uniform: Callable[[str, int], Array]
-    """Likewise, but every node of a run gets the same number."""
+    """Like `uniform`, but every node of a run gets the same number."""
     ask_oracle: Callable[[], Array]
     """Which neighbours truly share the node's filter now. Only the `oracle` rule may call it."""
 
@@ -46,7 +46,7 @@ class Node:
     _copies: list["Node"] = field(init=False, default_factory=list)
 
     def copy(self) -> "Node":
-        """For a user's class, which may write to whatever it is given."""
+        """A copy for a user's class, which may write to whatever it is given."""
         uniform, shared, ask_oracle = self.uniform, self.shared_uniform, self.ask_oracle
         copied = replace(
             self,
@@ -65,7 +65,7 @@ class Node:
             copied.update(**{name: array.copy() for name, array in arrays.items()})
 
     def by_link(self) -> "Node":
-        """With each link as a lane of its own, which has one neighbour."""
+        """The node with each link as a lane of its own, which has one neighbour."""
         return replace(
             self,
             degree=1,

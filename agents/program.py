@@ -196,7 +196,7 @@ class Program(Part[Algorithm]):
         may_skip: bool | None = None,
         **encoding: Any,
     ) -> Port:
-        """So many numbers, sent once an iteration, in the order in which the ports are declared.
+        """Declare a port of `entries` numbers. Ports are sent once an iteration, in this order.
 
         A port has an exchange of its own, unless it goes `beside` another. With `each`, every
         neighbour gets a value of its own. A port that is not `mixed` is read by the program itself.

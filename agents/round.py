@@ -42,7 +42,7 @@ class Round:
     """True only if every neighbour was heard."""
 
     def gradient(self, at: Array) -> Array:
-        """Of the node's own cost, on this iteration's samples: a new array of order × lanes."""
+        """The gradient of the node's cost, on this iteration's samples: a new order × lanes."""
         raise NotImplementedError
 
     def descent(self) -> Array:
@@ -97,7 +97,7 @@ class CostRound(Round):
         return self._gradient(at)
 
     def proximal(self, center: Array, step: Array | float) -> Array:
-        """By Nesterov's method. Each lane stops by itself, so its bits depend on no other."""
+        """Solve it by Nesterov's method. Each lane stops alone, so its bits depend on no other."""
         condition = 1 + step * self.curvature
         momentum = (np.sqrt(condition) - 1) / (np.sqrt(condition) + 1)
         x = ahead = self.estimate

@@ -32,7 +32,7 @@ class Rule(Part[Algorithm]):
 
     @classmethod
     def default_options(cls, context: Context) -> dict[str, Any]:
-        """Those that must differ from the defaults of `setup` in this scenario."""
+        """The options that must differ from the defaults of `setup` in this scenario."""
         return {}
 
     def __init__(self, node: Node, settings: Algorithm, **options: Any) -> None:

@@ -5,12 +5,12 @@ import numpy as np
 from graphlms.agents.memory import Array, Memory, Stateful
 
 OUTLIER = 8.0
-"""So many times the usual size is no longer taken at its word."""
+"""A value of more than this many times the usual size is an outlier."""
 ROUNDING = 1e-7
 """Less than this share of the usual size may be zero in another unit, and so counts as zero."""
 WINDOW = 200
 FAR_OFF, PATIENCE = 30.0, 6
-"""After so many sizes in a row that are so many times too large or too small, it starts over."""
+"""A scale starts over after PATIENCE sizes in a row that are off by a factor of FAR_OFF."""
 
 
 class Scale(Stateful):
@@ -27,7 +27,7 @@ class Scale(Stateful):
         self.misfits = self.state(*shape)
 
     def add(self, size: Array) -> Array:
-        """Returns the lanes that have started over."""
+        """Take in a size, and return the lanes that have started over."""
         usual, count, misfits, counts = self.usual, self.count, self.misfits, size > 0
         fits = (size < FAR_OFF * usual) & (usual < FAR_OFF * size)
         misfits += counts
@@ -40,13 +40,13 @@ class Scale(Stateful):
 
 
 def newest_weight(count: Array, counts: Array, window: Array | float) -> Array:
-    """Of a value in a running mean: 1/n, and later 1/`window`. Adds `counts` to `count`."""
+    """A new value's weight in a running mean: 1/n, later 1/`window`. Adds `counts` to `count`."""
     count += counts
     return counts / np.minimum(np.maximum(count, 1), window)
 
 
 def over(value: Array, divisor: Array) -> Array:
-    """Zero where the divisor is."""
+    """`value / divisor`, and zero where the divisor is zero."""
     return value / np.where(divisor > 0, divisor, np.inf)
 
 

@@ -19,7 +19,7 @@ _LEAST_VARIANCE = 1e-60
 class Fit(NamedTuple):
     estimate: Array
     variance: Array
-    """Of each entry. Infinite where the samples say nothing."""
+    """The variance of each entry. Infinite where the samples say nothing."""
     noise: Array
     """The variance of the residual."""
 
@@ -34,7 +34,7 @@ def times(matrix: Array, vector: Array) -> Array:
 
 
 def inverse(gram: Array) -> Array:
-    """Of a positive semidefinite size × size × lanes. An entry without energy gets zeros."""
+    """Invert a positive semidefinite size × size × lanes. An entry without energy gets zeros."""
     energy = diagonal(gram)
     scale = 1 / np.sqrt(np.where(energy > _NEGLIGIBLE, energy, np.inf))
     scales = scale[:, None] * scale

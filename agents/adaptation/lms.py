@@ -26,7 +26,7 @@ class Adaptation(Rule):
 
     @property
     def step(self) -> float:
-        """μ."""
+        """The step size μ."""
         return self.settings.step or self.default_step
 
     def adapt(self, now: Round) -> Array:
@@ -143,7 +143,7 @@ class Newton(Adaptation):
         return now.estimate + times(inverse(loaded), regressor) * (step * now.error)
 
     def step_for(self, weight: Array) -> Array | float:
-        """Given the weight that this sample has in R."""
+        """The step size, given the weight that this sample has in R."""
         return self.step
 
 

@@ -10,14 +10,15 @@ from graphlms.agents.round import Round
 from graphlms.agents.scale import FAR_OFF, OUTLIER, Scale, limited, over
 
 RECENT = 100
-"""The samples behind a mean square error."""
+"""The number of samples in the recent mean square error."""
 REFITS = 64
-"""In one span of the fit's memory. More would cost time and gain nothing."""
+"""The refits within the length of the fit's memory. More would cost time and gain nothing."""
 FEWEST_SAMPLES = 3
 ADVICE = 50
 """The combined estimate counts as at most so many samples."""
 LEAST_SIGNAL = 0.2
-"""In noise powers. It keeps the ridge finite while a fit explains nothing."""
+"""The least signal power, in noise powers. It keeps the ridge finite while a fit explains
+nothing."""
 MOST_PERSISTENCE = 0.99
 _LEAST_RIDGE = 1e-9
 
@@ -40,13 +41,13 @@ class Ridge(Adaptation):
         node, order = self.node, self.node.order
         self.shrinkage = shrinkage
         self.sizes = Scale(node.memory, 2)
-        """Of the samples, and of the fit's errors."""
+        """The usual sizes of the samples, and of the fit's errors."""
         self.moments = self.state(order, order + 1)
         """The sum of z [z; y]ᵀ."""
         self.samples = self.state()
         self.new_samples = self.state()
         self.squares = self.state(3)
-        """Of the fit's recent errors and of the outputs, and each error times the one before."""
+        """Recent sums of squared errors, of squared outputs, and of each error times the last."""
         self.last_error = self.state()
         self.votes = self.state(2)
         """The two sums whose ratio is λ."""

@@ -13,7 +13,7 @@ class Design:
     hops: int
     """0: no neighbour is listened to."""
     seasons: tuple[float, ...]
-    """In rows."""
+    """The seasons' lengths, in rows."""
 
     @property
     def waves(self) -> list[float]:
@@ -28,7 +28,7 @@ class Design:
 
     @property
     def names(self) -> list[str]:
-        """Of the entries, in their order."""
+        """The names of the entries, in their order."""
         names = ["constant"]
         names += [f"{wave} {period:g}" for period in self.waves for wave in ("cos", "sin")]
         if self.ahead:

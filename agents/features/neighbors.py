@@ -23,12 +23,12 @@ class Averaging:
         self.weights = over(self.weights, einsum("dl->l", self.weights))
 
     def mean(self, values: Array) -> Array:
-        """Of degree × entries × lanes."""
+        """The weighted mean over the neighbours, of degree × entries × lanes."""
         return einsum("dl,dml->ml", self.weights, values)
 
 
 class StandIns(Stateful):
-    """For a neighbour that is silent: what its numbers usually are, given the node's own.
+    """Imputes a silent neighbour's numbers: what they usually are, given the node's own.
 
     Zeros would be right only for a neighbour that has nothing in common with the node, and its last
     message only for one that hardly moves.
@@ -42,7 +42,7 @@ class StandIns(Stateful):
         self.apart = self.state(node.degree, len(fades))
 
     def fill(self, theirs: Array, heard: Array, own: Array) -> Array:
-        """The slope of each neighbour on the node is that of the first entry."""
+        """Impute what was not heard. A neighbour's slope on the node is that of the first entry."""
         self.together += heard * (theirs[:, 0] * own[0] - self.together / WINDOW)
         self.own_power += heard * (own[0] * own[0] - self.own_power / WINDOW)
         expected = limited(self.together / (self.own_power + 1), 1)[:, None] * own
@@ -65,7 +65,7 @@ class Contrast(Stateful):
         self.count = self.state()
 
     def learn(self, target: Array, is_known: Array) -> None:
-        """From what the last departures should have come to."""
+        """Update the weights, given the `target` that the last departures should have predicted."""
         departures = self.departures
         energy = einsum("dl,dl->l", departures, departures)
         is_known = is_known & (energy > ROUNDING)

@@ -6,9 +6,9 @@ from graphlms.agents.memory import Array, Memory, Stateful
 from graphlms.agents.scale import OUTLIER, Scale, limited, newest_weight, over
 
 LEVEL_WINDOWS = np.array([[2000.0], [8.0]])
-"""The rows behind the long mean and the recent one."""
+"""The lengths, in rows, of the long mean and of the recent one."""
 FARTHEST_LEVEL = 100.0
-"""In usual changes. It bounds what a run of spikes or a wrong message can do."""
+"""The largest level, in usual changes. It bounds the harm of spikes or of a wrong message."""
 PROFILE_CYCLES = 20
 MOST_PHASES = 512
 
@@ -20,9 +20,9 @@ class Past(Stateful):
     def __init__(self, memory: Memory, lags: int) -> None:
         super().__init__(memory)
         self.scale = Scale(memory)
-        """Of the change from one row to the next."""
+        """The usual size of the change from one row to the next."""
         self.changes = self.state(lags, volatile=True)
-        """The newest first."""
+        """The latest changes, the newest first."""
         self.reading = self.state()
         self.believed = self.state()
         self.read_at = self.state(fill=-np.inf)

@@ -22,7 +22,7 @@ from graphlms.agents.scale import FAR_OFF, OUTLIER, ROUNDING, Scale, limited, ov
 
 @dataclass
 class Basis:
-    """Of one prediction."""
+    """The regressor, anchor and unit of one prediction."""
 
     regressor: Array
     anchor: Array
@@ -43,7 +43,7 @@ class Regressor(Stateful):
         super().__init__(node.memory)
         self.node, self.design, self._wait = node, design, max(1, design.ahead)
         self._neighbors = node.hears
-        """Where links come and go: all that it ever hears."""
+        """All the neighbours that it ever hears, even if links come and go."""
         self.waiting = self.state(self._wait, node.order + 2)
         self.made_at = self.state(self._wait, fill=-np.inf)
         self._hold, self._infers = (settings.missing_signal == way for way in ("hold", "infer"))
@@ -68,7 +68,7 @@ class Regressor(Stateful):
         raise NotImplementedError
 
     def basis(self, iteration: int, clock: Array) -> Basis:
-        """After the exchange. `clock` holds the entries that depend only on the time."""
+        """Build and keep the basis, after the exchange. `clock` has the entries of time alone."""
         basis = self._basis(clock[:, None].repeat(self.node.lanes, axis=1))
         slot = iteration % self._wait
         waiting = self.waiting[slot]
@@ -95,7 +95,7 @@ class Regressor(Stateful):
         return theirs, self._neighbors if self._hold else port.heard
 
     def _hops(self, means: Array) -> list[Array]:
-        """From the neighbours' means of what has come 0, 1, ... hops before."""
+        """The entries by hop, from the neighbours' means of what has come 0, 1, ... hops before."""
         self.near[1:] = self.near[:-1]
         self.near[0], self.passed_on = means[0], means[:-1]
         return [self.near, means[1:]]

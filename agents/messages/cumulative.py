@@ -49,7 +49,7 @@ class Cumulative(Codec):
         return codes
 
     def rounding_error(self, values: Array, codes: Array, turn: int) -> Array:
-        """With it, mixing moves a node by (W − I)x̂."""
+        """The values less x̂. Adding it makes mixing move a node by (W − I)x̂."""
         return values - self.copy
 
     def decode(self, codes: Array, turn: int, heard: Array) -> Array:

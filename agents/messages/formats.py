@@ -19,7 +19,7 @@ class Field(NamedTuple):
 
     @property
     def bits(self) -> int:
-        """Of one number."""
+        """The bits of one number."""
         return self.format if isinstance(self.format, int) else FLOAT_BITS[self.format]
 
     def fit(self, values: Array) -> Array:

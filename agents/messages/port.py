@@ -79,12 +79,12 @@ class Port:
         return self
 
     def open(self, iteration: int) -> None:
-        """A new iteration, in which nothing has been heard yet."""
+        """Begin an iteration, in which nothing has been heard yet."""
         self._iteration, self.heard, self.hears_all = iteration, self._nobody, False
         self.received = self._nothing if self._latest is None else self._latest.values
 
     def take(self, stream: Stream, values: Array, heard: Array, hears_all: bool = False) -> None:
-        """What one of its streams has brought."""
+        """Take in what one of its streams has brought."""
         if self._latest is None:
             self.received, self.heard, self.hears_all = values, heard, hears_all
         else:
@@ -93,7 +93,7 @@ class Port:
 
 
 class GuardedPort(Port):
-    """For a user's program, which may write to whatever it holds."""
+    """A port that checks and copies, since a user's program may write to whatever it holds."""
 
     def send(self, value: Any, *, when: Any = None) -> Self:
         value = np.array(value, float)
@@ -173,7 +173,7 @@ def _streams(
     mixed: bool,
     may_skip: bool,
 ) -> list[Stream]:
-    """One for all the entries, or several that take turns."""
+    """A port's streams: one for all the entries, or several that take turns."""
     is_own = is_plugin(encoding.format)
     codec = plugins.find(encoding.format, {}) if is_own else builtin_codec(encoding, kind)
     make = partial(Cumulative, codec) if encoding.cumulative else codec

@@ -70,7 +70,7 @@ class Stream(Stateful):
         isolate(codec, "rounding_error", lambda error: error)
 
     def is_due(self, count: Any) -> Any:
-        """On a node's step of that number, or on each of an array of them."""
+        """Whether it is sent on a node's step of that number, or on each of an array of them."""
         return count % self.period == self.phase
 
     def layout_at(self, count: int) -> Layout:
@@ -148,8 +148,8 @@ class Stream(Stateful):
 
 
 class LinkStream(Stream):
-    """With other values for each neighbour: degree × entries × lanes. To the codec, each link is
-    a node with one neighbour."""
+    """A stream with its own values for each neighbour: degree × entries × lanes. To the codec, each
+    link is a node with one neighbour."""
 
     is_per_link = True
 

@@ -17,13 +17,13 @@ from graphlms.agents.mixing.trust import Trust
 from graphlms.agents.round import LinearRound, Round
 
 RECENT_REVIEWS = 8
-"""The memory of all that is called recent."""
+"""The number of reviews that the short fit and the recent means remember."""
 JITTER_SHARE, LAG_SHARE = 0.5, 0.15
 """How much of the twin's variance, and of its squared distance from the fit, is allowed for."""
 STRIDES = 1.5
-"""A ψ_ℓ keeps company with the node's estimate within this many mean square steps of the twin."""
+"""A ψ_ℓ is close to the node's estimate within this many mean square steps of the twin."""
 NEAR_SHARE, FURTHER = 0.3, 1.5
-"""One that does not must be within this share of the limit from the fit, plus so many times the
+"""One that is not close must be within this share of the limit from the fit, plus so many times the
 squared distance of the node's own estimate."""
 
 
@@ -42,7 +42,7 @@ class Auto(Trust):
 
     @classmethod
     def default_options(cls, context: Context) -> dict[str, Any]:
-        """Where its own period would have some sleeping node miss every review."""
+        """Another review period, if the usual one would make a sleeping node miss every review."""
         every = review_period(context.order, context.duty_cycles)
         return {} if every == review_period(context.order) else {"every": every}
 
@@ -153,7 +153,7 @@ class Auto(Trust):
         self.leeway = np.fmin(noise + self.evidence.cost(lag), np.inf)
 
     def _twin_variance(self) -> Array:
-        """Read off its movement, since the rule may be anyone's.
+        """The twin's variance, estimated from its movement, since the rule may be a user's.
 
         An entry with gain g and input power r takes steps of mean square g²rσ², and settles at a
         variance of gσ²/2. One that settles between two reviews moves by twice its variance.
@@ -180,7 +180,7 @@ def chi_square_limit(freedom: int, sigmas: float) -> float:
 
 
 def review_period(order: int, duty_cycles: Sequence[int] = ()) -> int:
-    """It grows with the order, so that reports cost about two bytes a round. It is a prime that
-    divides no duty cycle, so that reviews fall on every part of each in turn."""
+    """The iterations between reviews. They grow with the order, so reports cost about two bytes a
+    round, and are a prime that divides no duty cycle, so reviews fall on each part of one."""
     primes = (n for n in count(max(13, 4 * order)) if all(n % f for f in range(2, isqrt(n) + 1)))
     return next(prime for prime in primes if all(cycle % prime for cycle in duty_cycles))

@@ -21,7 +21,7 @@ class Trust(Rule):
 
     default_threshold: float | None = None
     is_learnt = True
-    """If so, one end of a link may trust the other before that trusts it."""
+    """Whether trust is learnt. If so, one end of a link may trust the other first."""
     needs_estimates = True
     """Whether neighbours' estimates are of any use to this rule. If not, none are sent."""
 

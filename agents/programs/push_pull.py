@@ -10,7 +10,7 @@ from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
 
 MARGIN = 1.5
-"""A trial cannot take every pattern of curvatures, so it takes higher loads."""
+"""The factor on the loads of a trial, which cannot cover every pattern of curvatures."""
 
 
 class PushPull(Program):

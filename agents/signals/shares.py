@@ -7,9 +7,9 @@ from graphlms.agents.memory import Array, Stateful
 from graphlms.agents.node import Node
 
 KEPT = 0.99
-"""Of the sums, from one lesson to the next."""
+"""The forgetting factor of the sums, from one update to the next."""
 DOUBT = 8
-"""After so many lessons, the shares count half."""
+"""After this many updates, the shares count half."""
 _GOLDEN = 0.6180339887498949
 
 
@@ -43,7 +43,7 @@ class Shares(Stateful):
         self.shares = shares.clip(-1, 1) * (self.lessons / (self.lessons + DOUBT))
 
     def factors(self, heard: Array) -> tuple[Array, Array]:
-        """For the node's own sums, and for those that it passes on. Exactly 1 if all came.
+        """The factors for the node's own sums and for those passed on. Exactly 1 if all came.
 
         What is passed on goes into the neighbours' next sums, where the losses of many nodes add
         up. So it takes the shares of the next hop.
