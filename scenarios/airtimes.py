@@ -20,7 +20,7 @@ _SAMPLED_STEPS = range(2048)
 
 
 def typical_node(job: Job) -> Stepper:
-    """One of about the mean degree, in two runs and with no clock."""
+    """A stepper for one node of about the mean degree, in two runs and with no clock."""
     experiment, degrees = replace(job.experiment, timings=()), job.topology.nodes.degree
     typical = job.topology.part(np.abs(degrees - degrees.mean()).argmin(keepdims=True))
     with blamed_on_plugin("a rule or fault failed while setting up", experiment.plugins):
@@ -32,21 +32,21 @@ class Transit:
     """Seconds from when the radios are handed the messages of one exchange."""
 
     sent: Array
-    """By node: until its radio is free again."""
+    """The seconds until each node's radio is free again."""
     arrived: Array
-    """By link out that exists."""
+    """The seconds until arrival, for each outgoing link that exists."""
 
 
 @dataclass(frozen=True)
 class Airtimes:
-    """Of one step of one algorithm."""
+    """What one step of one algorithm asks of the radios."""
 
     messages: Array
-    """By node."""
+    """The number of messages that each node sends."""
     slowest: list[Transit]
-    """By exchange, with the largest messages and every resend."""
+    """The transit of each exchange, with the largest messages and every resend."""
     quickest: Transit
-    """Of the first exchange."""
+    """The quickest transit of the first exchange."""
     exchanges: int
     may_fail: bool
     """Whether a message that is due may not come in its round."""

@@ -8,7 +8,7 @@ from graphlms.network.graphs.graph import Graph
 from graphlms.network.graphs.shifts import largest_eigenvalue
 
 PASSING_EIGENVALUE = -1 / 3
-"""Where links come and go, chains of nodes form, whose W has this."""
+"""The lowest eigenvalue of W on the chains of nodes that form where links come and go."""
 TRIAL_WORK = 2e7
 """Links × iterations that a trial may take."""
 
@@ -33,7 +33,7 @@ class GraphMatrices:
         return sparse.csr_array(links + sparse.diags_array(1 - links.sum(axis=1)))
 
     def lowest_eigenvalue(self, combine: str | None) -> float:
-        """Of a symmetric matrix that W is similar to, if the graph is undirected."""
+        """The lowest eigenvalue of a symmetric matrix, similar to W if the graph is undirected."""
         weights = self.weights(combine)
         laplacian = sparse.eye_array(self.nodes) - (weights * weights.T).sqrt()
         lowest = 1 - largest_eigenvalue(sparse.csr_array(laplacian))

@@ -49,7 +49,7 @@ def check_lanes(setup: Setup) -> None:
 
 
 def _in_a_fork(setup: Setup) -> str:
-    """So whatever the code prints, changes or waits for leaves this process as it was."""
+    """Run the check in a fork, so that the user's code cannot disturb this process."""
     reading, writing = os.pipe()
     if not (child := os.fork()):
         try:
@@ -108,7 +108,7 @@ def _objection(setup: Setup) -> str:
 
 
 def _few_nodes(topology: Topology) -> Array:
-    """Up to three of the commonest degree, which share a batch, and a neighbour of the first."""
+    """Up to three nodes of the commonest degree, and so of one batch, and the first's neighbour."""
     degrees = topology.nodes.degree
     counts = np.bincount(degrees)
     alike = np.flatnonzero(degrees == 1 + counts[1:].argmax() if len(counts) > 1 else degrees == 0)[
@@ -142,7 +142,7 @@ def _trial(
 
 
 def _first_difference(one: list[Array], other: list[Array]) -> int | None:
-    """The position of an algorithm. One that has diverged shows nothing."""
+    """The position of the first algorithm that differs. One that has diverged shows nothing."""
     for position, (ours, theirs) in enumerate(zip(one, other, strict=True)):
         with np.errstate(all="ignore"):
             if np.abs(ours - theirs).max() > TOLERANCE * np.abs(ours).max():

@@ -11,7 +11,7 @@ from graphlms.scenarios.schema.scenario import Tables
 
 
 def store_plugins(tables: Tables, texts: Mapping[str, str]) -> dict[str, bytes]:
-    """Those of `texts` that the tables name. Changes `tables` to name the copies."""
+    """The files of `texts` that the tables name. Changes `tables` to name the copies."""
     names: dict[str, str] = {}
 
     def copy(path: str, prefix: str) -> str:

@@ -97,12 +97,12 @@ def _check_placed(graph: Graph, key: str) -> None:
 
 
 def _uniform(graph: Graph, seed: int, purpose: str) -> Array:
-    """By link id, but keyed by the link's ends, so that further links change no draw."""
+    """A draw for each link id, keyed by the link's ends, so that further links change none."""
     senders, receivers = link_ends(graph)
     return KeyedRandom(seed, purpose, (senders << 32) + receivers, range(1)).uniform(range(1))[0]
 
 
 def _normal(graph: Graph, seed: int, purpose: str) -> Array:
-    """By Box and Muller's method."""
+    """A Gaussian draw for each link, by Box and Muller's method."""
     radius = np.sqrt(-2 * portable.log(1 - _uniform(graph, seed, f"{purpose} radius")))
     return radius * portable.cos_sin(360 * _uniform(graph, seed, f"{purpose} angle"))[0]

@@ -33,14 +33,14 @@ _MOMENTS_OF_NODES_AND_LINKS = 4_000_000
 _MOMENTS_FOR_A_RUN = 100_000
 """A moment costs the same for any number of runs, so few runs can afford few of them."""
 _LARGE_MOMENT = 2_000
-"""For each run. A larger one takes as long as two rounds, which is too much for every span."""
+"""The nodes and links per run above which a moment is too slow to take in every span."""
 
 
 @dataclass(frozen=True)
 class Setup:
     scenario: Scenario
     settings: ScenarioSettings
-    """With the defaults written out."""
+    """The scenario's settings, with the defaults written out."""
     data: Data
     job: Job
     """Holds every algorithm, the centralised ones too."""

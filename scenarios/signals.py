@@ -14,7 +14,7 @@ from graphlms.network.runtime.job import Job
 from graphlms.problems.base import Data
 
 RARE, BRIEF = 0.05, 10
-"""Losing a rare message costs less than holding every sample back for more than a brief time."""
+"""Signals that a rare delay (rate ≤ RARE) holds up are awaited for BRIEF iterations at most."""
 LONGEST_BUFFER = 1000
 
 
@@ -26,7 +26,7 @@ class Lateness(NamedTuple):
 
 
 def with_signal_defaults(given: Algorithm, data: Data, place: str) -> Algorithm:
-    """A buffer that is to follow the delays is left open."""
+    """The algorithm with its defaults for signals. A buffer that follows the delays stays None."""
     if learns_nothing(given, data, data.iterations):
         raise InputError(f"{place}: {_too_long(given, data)}")
     # Whoever names `zero` or `hold` gets just that.
@@ -42,7 +42,7 @@ def with_signal_defaults(given: Algorithm, data: Data, place: str) -> Algorithm:
 def with_buffer(
     algorithm: Algorithm, data: Data, job: Job, lateness: Lateness
 ) -> tuple[Algorithm, list[str]]:
-    """With a buffer for the latest signals, unless it has one. Notes say what it leaves out."""
+    """The algorithm with a buffer for late signals, if it has none, and notes on what misses it."""
     delays = {
         index: fault
         for index, fault in enumerate(job.experiment.faults)

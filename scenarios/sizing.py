@@ -24,13 +24,13 @@ _SAMPLED_ITERATIONS = 20_000
 
 @dataclass(frozen=True)
 class Traffic:
-    """Of one run of one algorithm, before resends."""
+    """What one run of one algorithm sends, before resends."""
 
     messages: float
     payload_bytes: float
     is_exact: bool
-    """If not, an upper bound: what is sent depends on the data, on nodes being up, on links
-    being there or on room in the queues."""
+    """If false, these are upper bounds: what is sent depends on the data, on nodes being up, on
+    links being there or on room in the queues."""
 
 
 class Sizing:
@@ -113,7 +113,7 @@ class Sizing:
         return predictions
 
     def _steps(self, timing: Timing | None) -> tuple[Array, bool]:
-        """Of each node, and whether its clock, radio and links let it send all that is due."""
+        """Each node's steps, and whether its clock, radio and links let it send all that is due."""
         nodes, end = np.arange(len(self.job.labels)), self.job.experiment.iterations
         if timing is None:
             return np.full(len(nodes), end), True

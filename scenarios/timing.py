@@ -26,12 +26,12 @@ from graphlms.scenarios.signals import Lateness, with_buffer
 
 USUAL_QUEUE = 16
 USUAL_COMPUTE, USUAL_PERIOD = 0.001, 0.1
-"""Seconds, where nothing else in the scenario sets the pace."""
+"""The default seconds, where nothing else in the scenario sets the pace."""
 LATE_ROUNDS = 7
 """A node that waits has no use for a message that is later than this, beyond what faults add."""
 MAX_DEPTH = 1024
 FEW_CLOCKS = 6
-"""Up to so many, it is quicker to give each its own batches, which then rest between ticks."""
+"""Up to this many clocks, it is quicker to give each its own batches, which rest between ticks."""
 
 
 def is_timed(settings: ScenarioSettings, job: Job) -> bool:
@@ -44,7 +44,7 @@ def is_timed(settings: ScenarioSettings, job: Job) -> bool:
 def timed(
     settings: ScenarioSettings, job: Job, data: Data
 ) -> tuple[ScenarioSettings, Job, list[str]]:
-    """Both with each algorithm's clock and buffer written out, and notes on signals that miss."""
+    """The settings and the job with clocks and buffers written out, and notes on late signals."""
     if all(algorithm.is_centralized for algorithm in settings.algorithm):
         raise InputError(
             "algorithm: `centralized` sends nothing and takes no time; add one that does"
@@ -84,7 +84,7 @@ def _with_clocks(settings: ScenarioSettings, algorithms: list[Algorithm]) -> Sce
 
 
 def assumed_paces(given: ScenarioSettings, job: Job) -> list[str]:
-    """Every time in the results follows from such a default, so it must not go unsaid."""
+    """Notes on a default `compute` or `period`, since every time in the results follows from it."""
     notes, timetable = [], job.topology.timetable
     for own, algorithm in zip(given.algorithm, job.experiment.algorithms, strict=True):
         mode = algorithm.clock.mode
@@ -163,7 +163,7 @@ class _Builder:
         return clock
 
     def timing(self, clock: ClockSettings, windows: Windows | None) -> Timing:
-        """Its `depth` is still to be set."""
+        """The algorithm's timing, with its `depth` still to be set."""
         links, nodes, is_free = self.settings.links, self.data.graph.nodes, clock.mode == "free"
         compute = self._by_node(clock.compute or 0, "compute")
         period, phase = self._ticks(clock) if is_free else (np.ones(nodes), np.zeros(nodes))
@@ -219,7 +219,7 @@ class _Builder:
         return Lateness(lambda delay: steps(quickest, delay), lambda delay: steps(slowest, delay))
 
     def _exchange_ends(self, compute: Array) -> tuple[float, ...]:
-        """Each but the first begins for all nodes when the one before has ended."""
+        """When each exchange ends. The next begins at that time for all nodes."""
         ready, ends, senders = compute, [], self.radios.outwards.sender
         for transit in self.airtimes.slowest:
             arrived = (ready[senders] + transit.arrived).max(initial=0)
@@ -228,7 +228,7 @@ class _Builder:
         return tuple(ends)
 
     def _longest_in_queue(self) -> Array:
-        """By node: the seconds that a full queue takes."""
+        """The seconds that each node takes to send a full queue."""
         steps = np.ceil((self._queue() + 1) / self.airtimes.messages.clip(1))
         return steps * self.airtimes.longest_airtime
 
@@ -295,7 +295,7 @@ class _Builder:
         return usual if given is None else np.full(len(usual), given)
 
     def _may_overflow(self) -> bool:
-        """With the messages of a single step."""
+        """Whether the messages of a single step can overflow a queue."""
         return bool(self.settings.links.rate and (self.airtimes.messages > self._queue() + 1).any())
 
     def _by_node(self, given: Any, key: str) -> Array:

@@ -99,7 +99,7 @@ def _sweep_tables(scenario: Scenario) -> Tables:
 
 
 def _anchored(value: Any, cell: Scenario) -> Any:
-    """With those texts made absolute that the cell took for a path or a plug-in."""
+    """The value with those texts made absolute that the cell took for a path or a plug-in."""
     if isinstance(value, dict):
         return {key: _anchored(entry, cell) for key, entry in value.items()}
     if isinstance(value, list):
@@ -112,7 +112,7 @@ def _anchored(value: Any, cell: Scenario) -> Any:
 
 
 def _store_graph(setup: Setup, tables: Tables) -> dict[str, bytes]:
-    """Its edges, its positions and the attributes that the scenario names. Changes `tables`."""
+    """Files of the graph's edges, positions and the attributes in use. Changes `tables`."""
     graph, named = setup.graph, set(_texts(tables))
     attributes = {name: values for name, values in graph.attributes.items() if name in named}
     label = "node" + "_" * max((len(name) for name in attributes if "node" in name), default=0)
@@ -149,8 +149,8 @@ def _node_table(graph: Graph, label: str, columns: Mapping[str, Any]) -> bytes:
 
 
 def _store_recordings(setup: Setup, tables: Tables) -> dict[str, bytes]:
-    """Whole, since another cell may take more rows, and with the columns in their own order, which
-    a learnt or unlabelled graph follows. Changes `tables`."""
+    """Files of the recordings: whole, since another cell may take more rows, and with the columns
+    in their own order, which a learnt or unlabelled graph follows. Changes `tables`."""
     import pandas as pd
 
     data, objects = setup.settings.data, setup.scenario.objects

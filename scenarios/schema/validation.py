@@ -28,7 +28,7 @@ _WORDS = {
 
 
 def validated(kind: type[T], table: Any, place: str = "") -> T:
-    """Strict, so that "0.1" and true are no numbers. Raises InputError with a line per mistake."""
+    """Validate strictly: "0.1" and true are no numbers. InputError has a line per mistake."""
     try:
         text = json.dumps(table, default=_plain)
     except TypeError as error:

@@ -46,7 +46,7 @@ def source_of(kind: type) -> str:
 
 
 class _Script:
-    """All in one namespace, and each statement after those that it needs at once."""
+    """Source in one namespace, each statement after those that it needs at once."""
 
     def __init__(self) -> None:
         self.imports: set[str] = set()

@@ -74,7 +74,7 @@ def is_installed(module: ModuleType | None) -> bool:
 
 
 def functions_of(member: Any) -> Iterator[FunctionType]:
-    """Those behind a function, a method or a property, without their decorators."""
+    """The functions behind a function, a method or a property, without their decorators."""
     for name in ("__func__", "func", "fget", "fset"):
         if (inner := getattr(member, name, None)) is not None:
             yield from functions_of(inner)
@@ -142,7 +142,7 @@ def _lines(statement: Statement) -> range:
 
 
 def _text(text: str, statement: Statement) -> str:
-    """With its comments, unless moving it to the margin would change a string."""
+    """The source at the left margin, with its comments unless the move would change a string."""
     if not isinstance(statement, ast.Lambda):
         span, margin = _lines(statement), statement.col_offset
         lines = text.split("\n")[span.start - 1 : span.stop - 1]
