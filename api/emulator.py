@@ -56,7 +56,7 @@ class Emulator:
             self._runner.close()
 
     def _turn(self) -> threading.RLock:
-        """One for each process, since a fork would inherit a held lock without its holder."""
+        """This process's lock. A fork would inherit a held lock without its holder."""
         return self._locks.setdefault(os.getpid(), threading.RLock())
 
     def run(

@@ -15,10 +15,10 @@ from graphlms.scenarios.setup import Setup
 from graphlms.study.dry_run import DryRun
 
 MOST_DRY_RUNS = 6
-"""Cells of a sweep."""
+"""The most cells of a sweep that get a dry run."""
 
 Cell = tuple[dict[str, Any], Setup]
-"""With its swept values."""
+"""A cell's swept values, and its setup."""
 
 
 def print_times(setups: list[Cell], cells: int) -> None:

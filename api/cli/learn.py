@@ -97,7 +97,7 @@ def print_learnt(result: Result) -> None:
 
 
 def _settings(reading: Mapping[str, Any]) -> tuple[TableSettings, NodeSettings]:
-    """For the signals, and for the coordinates."""
+    """The settings for reading the signals, and those for reading the coordinates."""
     keys = {key.removeprefix("data."): value for key, value in reading.items()}
     of_places = keys.pop("coordinates", {})
     if not isinstance(of_places, dict):

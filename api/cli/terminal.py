@@ -200,13 +200,13 @@ def _print_settings(sweep: "Result") -> None:
 
 
 def print_known(rows: list[dict[str, Any]]) -> None:
-    """Without the columns in which nothing is known."""
+    """Print a table without the columns in which nothing is known."""
     heads = [head for head in max(rows, key=len) if any(row.get(head, "–") != "–" for row in rows)]
     print_table(heads, ([row.get(head, "–") for head in heads] for row in rows))
 
 
 def _print_times(runs: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
-    """From the swept values and the summary of each."""
+    """Print the table of virtual times, from each run's swept values and summary."""
     rows, notes, screen = [], {}, console()
     for values, summary in runs:
         for name, facts in summary["algorithms"].items():
@@ -254,7 +254,7 @@ def _error(facts: dict[str, Any], headline: Measure) -> str:
 
 
 def _explain(algorithms: dict[str, dict[str, Any]]) -> None:
-    """The marks behind their errors."""
+    """Explain the marks (* and !) that follow the algorithms' errors."""
     if any(facts.get("settled") is False for facts in algorithms.values()):
         console().print(f"* {UNSETTLED}")
     lines = [line for label, facts in algorithms.items() for line in caveats(label, facts)]

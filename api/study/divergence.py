@@ -14,7 +14,7 @@ from graphlms.scenarios.setup import Setup
 _MOST_RUNS = 8
 
 Marks = dict[str, dict[str, Any]]
-"""By the algorithm's name."""
+"""Where and when each algorithm diverged, by its name."""
 
 
 def marks_of(setup: Setup, job: Job, found: Divergences) -> Marks:

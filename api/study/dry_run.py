@@ -17,10 +17,10 @@ from graphlms.network.engine.seconds import in_iterations
 from graphlms.network.runtime.job import Job, Outcome
 
 _STEPS = 128
-"""Of the slowest node, if that is not too much work."""
+"""The steps of the slowest node that a dry run covers, if that is not too much work."""
 _LEAST_ITERATIONS, _MOST_ITERATIONS = 8, 2048
 _MOST_WORK = 20_000_000
-"""Iterations × nodes and links × the order."""
+"""The most work in a dry run: iterations × nodes and links × the order."""
 
 
 class DryRun:
@@ -65,7 +65,7 @@ class DryRun:
 
     @property
     def each_iteration(self) -> float:
-        """Seconds. The first rounds are left out, in which a delay has not yet reached all."""
+        """Seconds per iteration, without the first rounds, in which a delay has not reached all."""
         ends, half = np.append(0, self.track.seconds), self.iterations // 2
         return float(ends[-1] - ends[half]) / (self.iterations - half)
 
@@ -76,7 +76,7 @@ class DryRun:
 
     @property
     def overflowed(self) -> Array:
-        """The share of its messages."""
+        """The share of each node's messages that found its queue full."""
         lost = self._by_sender("overflowed")
         offered = self._by_sender("sent") - self._by_sender("resends") + lost
         return lost / offered.clip(1)
@@ -90,7 +90,7 @@ class DryRun:
 
     @property
     def late(self) -> float:
-        """The share of the messages that arrive."""
+        """The share of the delivered messages that came late."""
         traffic = self.track.traffic
         return traffic["late"] / max(1, traffic["delivered"])
 
@@ -104,7 +104,7 @@ class DryRun:
 
     @property
     def lifetimes(self) -> Array:
-        """Seconds, if each node goes on as it began. Infinite for one that draws nothing."""
+        """Each node's seconds of life, if it goes on as it began. Infinite if it draws nothing."""
         seconds, idling = self.track.seconds[-1], self.job.experiment.links.idle_power
         watts = ratio(self._nodes.drained, seconds)
         if self.timing.is_free:  # the trial need not end with a period

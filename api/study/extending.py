@@ -23,7 +23,7 @@ _INDEX = "index.json"
 
 
 def describe_state(setup: Setup, draft: Path) -> None:
-    """What the kept checkpoints belong to."""
+    """Write the index that says which jobs the kept checkpoints belong to."""
     jobs = [
         {"at": job.parting(), "of": prefix_hash(job, job.parting())} for job in setup.job.split()
     ]
@@ -33,7 +33,7 @@ def describe_state(setup: Setup, draft: Path) -> None:
 
 
 def move_state(partial: Path, draft: Path) -> None:
-    """Only once the draft is safe, since a run that is resumed needs them until then."""
+    """Move the kept checkpoints into the draft, once it is safe: resuming needs them till then."""
     store = FolderStore(partial)
     for file in map(store.path, filter(is_kept, store.names()) if (draft / STATE).is_dir() else ()):
         file.replace(draft / STATE / file.name)

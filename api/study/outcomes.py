@@ -16,7 +16,7 @@ from graphlms.study.divergence import Marks, marks_of
 
 
 def bare_tracks(job: Job, outcome: Outcome) -> list[Track]:
-    """Only what was measured, of the algorithms that did not diverge."""
+    """Tracks with only what was measured, for the algorithms that did not diverge."""
     algorithms, diverged = (
         enumerate(job.experiment.algorithms),
         outcome.records.divergences.algorithm,
@@ -25,7 +25,7 @@ def bare_tracks(job: Job, outcome: Outcome) -> list[Track]:
 
 
 def measured_in(setup: Setup, ended: list[tuple[Job, Outcome]], diverged: Marks) -> Measured:
-    """In the scenario's order. `diverged` are those that the outcomes do not mark themselves."""
+    """The tracks, in the scenario's order. `diverged` has marks that the outcomes lack."""
     for job, outcome in ended:
         diverged = diverged | marks_of(setup, job, outcome.records.divergences)
     by_name = {track.name: track for each in ended for track in bare_tracks(*each)}

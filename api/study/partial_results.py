@@ -20,7 +20,7 @@ from graphlms.scenarios.setup import Setup
 from graphlms.study.outcomes import measured_in, result_of
 
 _MOST_SECONDS = 20
-"""The user is waiting, and a plug-in that hangs may be why they pressed Ctrl-C."""
+"""The time for partial results. The user waits, and may have pressed Ctrl-C on a hung plug-in."""
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def marked(result: Result, what: str, facts: dict[str, Any]) -> Result:
 
 
 def partial_run(setup: Setup, store: Store) -> Result | None:
-    """Of the algorithms that had a checkpoint. Their faults have no measured impact."""
+    """The result so far of the algorithms that had a checkpoint, without the faults' impact."""
     sizing.check_fits(sizing.Sizing(setup.job).memory(), available_memory())
     planned, ended = setup.data.iterations, []
     lengths: dict[str, int] = {}
@@ -118,7 +118,7 @@ def _how_far(lengths: dict[str, int], planned: int, jobs: list[Job]) -> str:
 
 
 def _cut(setup: Setup, length: int, score_from: int) -> Setup:
-    """As summaries and tables need it. Its settings stay those of the whole run."""
+    """The setup cut to `length`, for summaries and tables. Its settings stay the whole run's."""
     experiment = replace(setup.job.experiment, iterations=length, score_from=score_from)
     return replace(
         setup,

@@ -16,7 +16,7 @@ from graphlms.network.runtime.machines import installation
 from graphlms.scenarios.writing import contents
 
 _OF_THE_END = ("iterations", "score_from", "error_limit")
-"""These leave no trace in the state before `Job.parting`."""
+"""The fields that leave no trace in the state before `Job.parting`."""
 
 
 def prefix_hash(job: Job, until: int) -> dict[str, str]:

@@ -41,7 +41,7 @@ class Runner:
         self.actors, self.inline, self.address, self.progress = actors, inline, address, progress
         self._pool: WorkerPool | None = None
         self._cell_pool: RayPool | None = None
-        """Its actors import what sums a cell up, so they are too large to hold nodes."""
+        """A pool for whole cells. Its actors import the analysis, so are too large for nodes."""
         self._memory = 0.0
         """What was free before any actor of ours started."""
         self._waited = 0.0
@@ -126,7 +126,7 @@ class Runner:
         return twins
 
     def spreads_cells(self) -> bool:
-        """With `actors`, and on a cluster. Otherwise each node has an actor, in a sweep too."""
+        """Whether cells run side by side, as they do with `actors` and on a cluster."""
         if self.inline or self.actors or self.address not in (None, "local"):
             return not self.inline
         pool = self._started() if is_cluster_at_hand(self.address) else None
@@ -143,7 +143,7 @@ class Runner:
         return min(actors, len(whole)), whole
 
     def dispatcher(self, actors: int) -> Dispatcher:
-        """Over actors that hold no nodes."""
+        """A dispatcher over actors that hold no nodes."""
         self._cell_pool = self._cell_pool or RayPool(self.address, self.actors, self.progress)
         return Dispatcher(self._cell_pool, actors, self.progress)
 
@@ -201,8 +201,8 @@ class Runner:
     def _twin_outcomes(
         self, setup: Setup, tasks: list[Task]
     ) -> Generator[tuple[Task, Outcome | None], None, None]:
-        """Side by side where cells would be. Actors that hold one node each must stay small, so
-        only those of a packed run take twins themselves."""
+        """Run the twins, side by side where cells would be. Actors that hold one node each must
+        stay small, so only those of a packed run take twins themselves."""
         if len(tasks) > 1 and self.spreads_cells():
             loads = dict.fromkeys(range(len(tasks)), workload_of(setup, has_twins=False))
             (actors, whole), pool = self.share_out(loads), self._started()
@@ -215,7 +215,7 @@ class Runner:
             yield task, self._packed_twin(task.job, task.progress, task.store)
 
     def _packed_twin(self, job: Job, progress: Progress, store: Store) -> Outcome | None:
-        """Placement changes no bit, so a twin takes the quickest."""
+        """Run a twin on the quickest placement, since placement changes no bit."""
         pool = self._started()
         most = 1 if job.is_centralized else len(job.labels) // 8
         return run_twin(job, progress, store, pool, max(1, min(pool.cores(), pool.running(), most)))

@@ -27,7 +27,7 @@ from graphlms.study.runner import Runner
 
 _GROWTH = 1.1
 _LEAST_TO_SETTLE = 256
-"""Steps of the slowest node."""
+"""The fewest steps of the slowest node before an error can count as settled."""
 _LEAST_FALL_DB = 3.0
 """A curve that has not left its start is slow, not settled."""
 
@@ -80,14 +80,14 @@ def shortened(setup: Setup, runner: Runner, store: Store, progress: Progress) ->
 
 
 def _last_event(job: Job) -> int:
-    """No run ends before all that its scenario has planned."""
+    """The last iteration with a planned event. No run stops before it."""
     experiment = job.experiment
     moments = [at or 0 for fault in experiment.faults for at in (fault.start, fault.stop)]
     return max(at for at in [*moments, experiment.trace.start] if at < experiment.iterations)
 
 
 def _least_to_settle(job: Job) -> float:
-    """In iterations. Between the ticks of a free clock the error stands still, settled or not."""
+    """The fewest iterations to settle. Between a free clock's ticks, any error stands still."""
     slots = [t.period.max() / t.slot for t in job.experiment.timings if t.is_free]
     return _LEAST_TO_SETTLE * max(slots, default=1)
 

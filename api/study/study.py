@@ -50,7 +50,7 @@ class Study:
         return result
 
     def _keep_bytes(self) -> float:
-        """For each of the jobs and twins."""
+        """The most bytes of state that each job or twin may keep."""
         if self.preflight.is_sweep:
             return 0
         parts = len(self.setup.job.split()) + len(twins_of(self.setup))

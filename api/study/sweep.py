@@ -132,13 +132,13 @@ def _cell(
 def _cell_alone(
     values: dict[str, Any], setup: Setup, progress: Progress, store: Store
 ) -> sweeps.Cell:
-    """On an actor."""
+    """Run a whole cell inline, on the actor that was given it."""
     with closing(Runner(None, True, None, progress)) as runner:
         return _cell(runner, values, setup, progress, store)
 
 
 def _as_on_actor(task: Task, actors: int) -> dict[str, Any]:
-    """The cell itself knows only that it ran inline."""
+    """The cell's placement on its actor. The cell itself knows only that it ran inline."""
     machine, process_id = task.process
     return {
         "actors": actors,

@@ -29,7 +29,7 @@ class Curves:
         self._sums = np.zeros((_POINTS, algorithms + 1))
 
     def add(self, stretch: Stretch) -> None:
-        """The part of it that is new."""
+        """Add the part of the stretch that is new."""
         new = np.column_stack([stretch.error, stretch.scored])[self.stop - stretch.start :]
         while stretch.stop > _POINTS * self._width:
             halved = self._sums[::2] + self._sums[1::2]
@@ -44,7 +44,7 @@ class Curves:
         return ends, ratio(self._sums[: len(ends), :-1], self._sums[: len(ends), -1:]).T
 
     def mean(self, first: float, last: float) -> Array:
-        """Of each algorithm, between those shares of the way so far."""
+        """Each algorithm's mean error, between those shares of the iterations so far."""
         bins = -(-self.stop // self._width)
         start = int(first * bins)
         sums = self._sums[start : max(start + 1, round(last * bins))].sum(axis=0)
@@ -100,7 +100,7 @@ class Watch(Progress):
         return self._cells.setdefault(number, _Cell(self, _named(values)))
 
     def expect(self, number: int, work: int) -> None:
-        """That cell has got another length."""
+        """Change the work that is expected of that cell."""
         self._unfinished += work - self._work[number]
         self._work[number] = work
 
@@ -127,7 +127,7 @@ class Watch(Progress):
         self._progress.note(line)
 
     def count(self, work: int, is_earlier: bool) -> None:
-        """The clock starts after the first stretch, so that start-up is left out of the pace."""
+        """Count work done. Timing starts after the first stretch, to leave start-up out."""
         if self._timed_since and not is_earlier:
             self._timed_work += work
         elif not is_earlier:

@@ -9,7 +9,7 @@ from graphlms.scenarios import sizing
 from graphlms.scenarios.setup import Setup
 
 _CELL_ACTOR_BYTES = 200e6
-"""With pandas and SciPy loaded."""
+"""The memory of an actor that runs whole cells, with pandas and SciPy loaded."""
 _WORTH_SPLITTING_SECONDS = 0.005
 """An iteration that is guessed to take less gains little from several actors."""
 _ACTOR_START_SECONDS = 0.4
@@ -42,7 +42,7 @@ class Workload(NamedTuple):
 
 
 def twins_of(setup: Setup) -> list[Twin]:
-    """The centralised bound has none."""
+    """The twins that measure the faults' impact. The centralised bound has none."""
     is_wanted = setup.settings.report.fault_impact and setup.data.headline.is_error
     groups = impact.twins(len(setup.settings.fault)) if is_wanted else []
     return [
@@ -69,8 +69,8 @@ def workload_of(setup: Setup, *, has_twins: bool) -> Workload:
 
 
 def whole_ones(loads: dict[int, Workload], actors: int, memory: float) -> set[int]:
-    """Those that are best run each on one actor. They must fit in an actor's share of the memory,
-    and large ones must be enough to keep all the actors busy."""
+    """The cells that are best run each on one actor. They must fit in an actor's share of the
+    memory, and large ones must be enough to keep all the actors busy."""
     share = (sizing.USABLE_SHARE * memory - sizing.RAY_BYTES) / min(actors, len(loads))
     fitting = {number for number, load in loads.items() if load.memory + _CELL_ACTOR_BYTES <= share}
     if len(fitting) >= actors:
@@ -79,6 +79,6 @@ def whole_ones(loads: dict[int, Workload], actors: int, memory: float) -> set[in
 
 
 def seconds_on_node_actors(loads: list[Workload], cores: int) -> float:
-    """Roughly what an actor per node adds to them."""
+    """Roughly the seconds that an actor per node adds to those workloads."""
     start = _ACTOR_START_SECONDS * max(load.nodes for load in loads)
     return (start + _ACTOR_ROUND_SECONDS * sum(load.nodes * load.rounds for load in loads)) / cores
