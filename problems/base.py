@@ -36,7 +36,7 @@ class Inputs:
     plugins: Plugins
 
     def graph(self, labels: Sequence[str] = (), source: Graph | None = None) -> Graph:
-        """It must have the nodes that the data `labels`."""
+        """Build the graph. It must have a node for each of the data's `labels`."""
         return build_graph(
             self.graph_settings, self.seed, self.objects.get("graph", source), labels
         )
@@ -81,7 +81,7 @@ class Data:
 
     graph: Graph
     settings: ProblemKeys
-    """With the defaults written out."""
+    """The problem's keys, with the defaults written out."""
     problem: Problem
     """What the hosts get."""
     traits: Traits
@@ -93,9 +93,9 @@ class Data:
     headline: Measure = MSD
     """What `World.end` measures. Algorithms are ranked by it, and targets are set in it."""
     measures: tuple[Measure, ...] = ()
-    """The others that it reports."""
+    """The measures that it reports beside the headline."""
     of_mean: Callable[[Array], dict[str, Array]] | None = None
-    """Those of them that are taken at the nodes' mean, from its offsets from a shared optimum."""
+    """Gives the measures of the nodes' mean estimate, from its offsets from a shared optimum."""
     input_scale: float = 1.0
     curvature: float | None = None
     is_sampled: bool = False
@@ -120,7 +120,7 @@ class Data:
         return 0
 
     def missing_signal(self, algorithm: Algorithm) -> Any:
-        """The default of that key."""
+        """The default of an algorithm's `missing_signal`."""
         return "zero" if algorithm.signals.skips else "scale"
 
     def objections(self, algorithm: Algorithm) -> Iterator[Objection]:
@@ -151,7 +151,7 @@ class Data:
         return ""
 
     def starting_error(self, curve: Array) -> float:
-        """That of knowing nothing, against which an error has blown up or not."""
+        """The error of knowing nothing, by which to judge whether an error has blown up."""
         return self.usual_error
 
     def input_peaks(self, shift: Any) -> Array | None:
@@ -159,9 +159,9 @@ class Data:
         return None
 
     def truncated(self, iterations: int, score_from: int) -> Self:
-        """As the results of an interrupted run need it."""
+        """The data cut to that length, for the results of an interrupted run."""
         return replace(self, iterations=iterations, score_from=score_from)
 
     def arrays(self, truth: Array, predictions: Mapping[str, Array]) -> dict[str, Array]:
-        """For `arrays.npz`, given the final truth and each algorithm's predictions."""
+        """The entries of `arrays.npz`, given the final truth and each algorithm's predictions."""
         return {"filters": truth} if self.has_truth else {}

@@ -42,7 +42,7 @@ class Synthetic(Problem):
 
 
 class TrueFilters:
-    """Those of the neighbours are worked out too, to know who shares a node's filter."""
+    """The true filters of a batch's nodes and of their neighbours, to know who shares one."""
 
     def __init__(
         self, environment: Environment, filters: Array, sensors_of: Callable[[Array], Any]
@@ -59,7 +59,7 @@ class TrueFilters:
             self._work_out(span)
 
     def at(self, step: int) -> tuple[Array, Array]:
-        """On that iteration of the span: order × lanes, and which neighbours have the same."""
+        """The filters at that step of the span (order × lanes), and which neighbours share them."""
         return self._truths[step], self._alike[step]
 
     def _work_out(self, span: range) -> None:

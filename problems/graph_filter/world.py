@@ -53,7 +53,7 @@ class GraphFilterWorld(World):
             self.last_input = self.state()
 
     def _true_register(self, environment: Environment) -> ShiftRegister:
-        """One of the nodes' if that is sure to hold the true signals, or else the world's own."""
+        """A register of the true signals: a node's if that is sure to be exact, else a new one."""
         for algorithm, register in zip(
             environment.algorithms, self._registers.by_algorithm, strict=True
         ):

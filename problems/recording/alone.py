@@ -47,5 +47,5 @@ class Alone:
         self.predictors.end(iteration, self._programs)
 
     def predictions(self) -> Array:
-        """Of the span: algorithms × iterations × lanes."""
+        """The span's predictions: algorithms × iterations × lanes."""
         return self.predictors.predictions[self._places]

@@ -53,7 +53,7 @@ class RecordedData(Data):
         ) * (score_from != self.score_from)
 
     def starting_error(self, curve: Array) -> float:
-        """That of predicting with a filter of zeros, in the worse of the two parts."""
+        """The error of predicting with a filter of zeros, in the worse of the two parts."""
         squares = (self.task.readings - self.task.offset) ** 2
         return float(max(np.nanmean(squares), np.nanmean(squares[self.score_from :])))
 

@@ -21,14 +21,14 @@ class Predictors(Stateful):
     time."""
 
     ports: Sequence[Port]
-    """By algorithm."""
+    """The port that carries each algorithm's signals."""
 
     def __init__(self, environment: Environment, learn_until: int) -> None:
         super().__init__(environment.batch.memory)
         self.environment, self._learn_until = environment, learn_until
 
     def plan(self, span: range, inputs: Array, outputs: Array) -> None:
-        """The true ones, each iterations × lanes."""
+        """Begin a span, given its true inputs and outputs, each iterations × lanes."""
         self._start, self._inputs, self._outputs = span.start, inputs, outputs
         self.predictions = np.empty((len(self.environment.algorithms), *inputs.shape))
         self.made = np.ones(inputs.shape, bool)
@@ -53,7 +53,7 @@ class Predictors(Stateful):
 
 
 class PaperPredictors(Predictors):
-    """With the regressor of equation (4). The inputs come shifted by the `horizon`."""
+    """Predicts with the regressor of equation (4). The inputs come shifted by the `horizon`."""
 
     def __init__(self, environment: Environment, learn_until: int, horizon: int) -> None:
         super().__init__(environment, learn_until)
@@ -80,8 +80,8 @@ class PaperPredictors(Predictors):
 
 
 class GraphTimePredictors(Predictors):
-    """With the regressor over graph and time. Iteration i reads row i, and ends with a prediction
-    of row i + `ahead`, which waits here until it is scored."""
+    """Predicts with the regressor over graph and time. Iteration i reads row i, and ends with a
+    prediction of row i + `ahead`, which waits here until it is scored."""
 
     def __init__(self, environment: Environment, learn_until: int, design: Design) -> None:
         super().__init__(environment, learn_until)

@@ -24,7 +24,7 @@ from graphlms.readers.recordings.recording import Recording, RecordingFiles, rea
 from graphlms.readers.targets import choose_nodes
 
 GRAPH_TIME_POWER = 100.0
-"""Its entries have no unit. The levels are the largest, at up to some ten usual changes."""
+"""The input scale of the regressor over graph and time. Its levels reach some ten usual changes."""
 Season = Annotated[float, Ge(2), Le(1e9)]
 _GRAPH_TIME_KEYS = ("lags", "hops", "season")
 

@@ -15,25 +15,25 @@ MOST_TONES = 64
 TONE_COST = 0.3
 """Each tone casts a vote from −1 to 1, and counts against its season below this."""
 LEAST_EVIDENCE = 3.0
-"""In votes, for a season to be taken as sharp."""
+"""The fewest votes for a season to count as sharp."""
 FEWEST_ROWS = 24
 FEWEST_CYCLES = 2.5
-"""In the training rows, for a period that the calendar does not suggest."""
+"""The fewest cycles in the training rows, for a period that the calendar does not suggest."""
 SHORTEST = 2.9
-"""The lags cover a shorter period."""
+"""The shortest season that is sought, in rows. The lags cover a shorter one."""
 FALSE_ALARMS = 0.01
 LEAST_PEAK = 4.0
-"""Times the spectrum around it. A lower one would gain less than its entries cost."""
+"""The least ratio of a peak to its background. A lower one gains less than its entries cost."""
 LEAST_DRIFT = 2.0
-"""In rows. Two periods that drift apart by less over the training rows cannot be told apart."""
+"""Two periods that drift apart by fewer rows over the training part cannot be told apart."""
 PADDING = 8
 MOST_CELLS = 1_000_000
-"""Of more than these, only some of the nodes are looked at."""
+"""If there are more readings than this, only some of the nodes are looked at."""
 
 
 def find_seasons(training: Array, times: Array | None) -> tuple[float, ...]:
-    """In rows. A day is taken on the word of the time stamps. Any other period must stand out in
-    the spectrum of what a short autoregression leaves unexplained."""
+    """The seasons' lengths, in rows. A day is taken from the time stamps. Any other period must
+    stand out in the spectrum of what a short autoregression leaves unexplained."""
     calendar, rows = _calendar(times), len(training)
     seasons = [day for day in calendar[:1] if 4 <= day <= rows]
     size = scipy.fft.next_fast_len(PADDING * max(rows, 1), real=True)
@@ -49,7 +49,7 @@ def find_seasons(training: Array, times: Array | None) -> tuple[float, ...]:
 
 
 class _Spectrum:
-    """In multiples of its own background."""
+    """A spectrum, in multiples of its own background."""
 
     def __init__(self, powers: Array, size: int, rows: int) -> None:
         self.size, self.rows, self.heights = size, rows, powers / _background(powers)
@@ -108,7 +108,8 @@ class _Spectrum:
         return number == 1 or sum(tones) > len(tones) / 2
 
     def remove(self, season: float) -> None:
-        """With its overtones, and their side lobes, which fall off as 1 / (π × distance)²."""
+        """Remove a season, its overtones and their side lobes, which fall as 1 / (π ×
+        distance)²."""
         spacing = self.rows / season
         tones = np.rint(self.cycles / spacing).clip(1) * spacing
         distance = np.maximum(np.abs(self.cycles - tones), 0.1)
@@ -163,8 +164,8 @@ def _background(spectrum: Array) -> Array:
 
 
 def _threshold(spectrum: Array, tries: float) -> float:
-    """In medians. A mean of periodograms follows a gamma law. Its shape, the number of nodes that
-    count as independent, is read off the quartiles."""
+    """The height of a significant peak, in medians. A mean of periodograms follows a gamma law,
+    whose shape, the number of nodes that count as independent, is read off the quartiles."""
     shapes = np.geomspace(1, 100, 50)
     low, middle, high = special.gammaincinv(shapes, np.array([[0.25], [0.5], [0.75]]))
     quartiles = np.quantile(spectrum, [0.25, 0.75])
@@ -173,8 +174,8 @@ def _threshold(spectrum: Array, tries: float) -> float:
 
 
 def _rounded(period: float, doubt: float, known: list[float]) -> float:
-    """To a period of the calendar, a multiple of another season or a whole number, if the training
-    rows cannot tell the two apart."""
+    """Round to a period of the calendar, a multiple of another season or a whole number, if the
+    training rows cannot tell the two apart."""
     multiples = [other * round(period / other) for other in known]
     near = [other for other in (*multiples, round(period)) if abs(other - period) <= doubt]
     return near[0] if near else round(period, 3)

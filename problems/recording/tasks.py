@@ -31,7 +31,7 @@ class PredictionTask:
 
 
 def filtering(inputs: Array, outputs: Array) -> PredictionTask:
-    """Both as given. A node that missed its input passes its last one on, and does not learn."""
+    """Predict outputs from inputs. A node that missed its input repeats it, and does not learn."""
     last = _shifted(held(outputs), 1)
     return PredictionTask(
         "filtering",

@@ -37,7 +37,7 @@ class Recorded(Problem):
     horizon: int = 1
     """An output is known this many iterations after it was to be predicted."""
     design: Design | None = None
-    """Of the regressor over graph and time, if that is used and not the paper's."""
+    """The design of the regressor over graph and time, or None for the paper's regressor."""
 
     def part(self, topology: Topology) -> Self:
         is_whole = len(topology.nodes.id) == len(self.series.id)

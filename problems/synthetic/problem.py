@@ -121,6 +121,6 @@ class SyntheticData(Data):
         return "data.clusters" if is_connected else super().user_of_whole_graph()
 
     def starting_error(self, curve: Array) -> float:
-        """That of the first estimates, or of a guess from one sample if noise makes that worse."""
+        """The error of the first estimates, or of a guess from one sample if that is worse."""
         noise = (self.model.sensors.noise_variance / self.model.sensors.input_variance).mean()
         return float(max([noise, *curve[~np.isnan(curve)][:1]]))

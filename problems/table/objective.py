@@ -87,7 +87,7 @@ class Objective:
 
 
 def curvatures(rows: Rows, loss: str, ridge: float) -> tuple[Array, Array]:
-    """By node: the largest curvature of its cost, and that of its steepest row."""
+    """The largest curvature of each node's cost, and that of its steepest row."""
     whole, steepest = np.zeros((2, len(rows.ids)))
     for node, (features, _) in enumerate(rows.by_node()):
         if len(features):

@@ -88,7 +88,7 @@ class TableKeys(RowKeys):
 
 
 def _rounded_up(values: Array) -> Array:
-    """To five bits, since LAPACK's last ones differ between processors."""
+    """Round up to five bits, since LAPACK's last ones differ between processors."""
     fraction, exponent = np.frexp(values * 1.001)
     return np.ldexp(np.ceil(fraction * 32) / 32, exponent)
 

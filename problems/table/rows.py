@@ -10,7 +10,7 @@ from graphlms.agents.memory import Array
 
 @dataclass(frozen=True)
 class Rows:
-    """Grouped by node, in the order of `ids`."""
+    """A table's rows, grouped by node in the order of `ids`."""
 
     ids: Array
     counts: Array
@@ -24,7 +24,7 @@ class Rows:
         return self.counts.cumsum() - self.counts
 
     def of(self, ids: Array) -> Self:
-        """Only those nodes', from rows that are in the order of their ids."""
+        """The rows of only those nodes. `self.ids` must be sorted."""
         if np.array_equal(ids, self.ids):
             return self
         nodes = np.searchsorted(self.ids, ids)

@@ -27,7 +27,7 @@ SLOPES: dict[str, Slope] = {
 """The derivative of each loss by aᵀx."""
 
 FREE_PADDING = 50_000
-"""So many numbers take less time than another round of calls into NumPy."""
+"""Padding by this many numbers takes less time than another round of calls into NumPy."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +38,7 @@ class Samples(SharedOptimum):
     batch: int | None
     """Rows in each gradient, drawn with replacement. None: all."""
     curvatures: Array
-    """By node, in the order of the rows."""
+    """The largest curvature of each node's cost, in the order of `rows.ids`."""
     is_tall: bool
     """Whether the rows' second moments are the quicker way to a gradient of squares."""
 
