@@ -15,7 +15,7 @@ def headline_of(summary: dict[str, Any]) -> Measure:
 
 
 def measures_of(summary: dict[str, Any]) -> dict[str, Measure]:
-    """Those beside the headline, by name."""
+    """The measures beside the headline, by name."""
     if "measures" in summary:
         return {entry["name"]: Measure(**entry) for entry in summary["measures"]}
     from graphlms.problems.shared_optimum import COST_GAP, DISAGREEMENT, HELD_OUT
@@ -29,6 +29,6 @@ def finished(summary: dict[str, Any]) -> dict[str, Facts]:
 
 
 def diverged(summary: dict[str, Any]) -> dict[str, str]:
-    """What happened to each of the others."""
+    """What happened to each algorithm that diverged."""
     algorithms = summary["algorithms"].items()
     return {name: f["diverged"]["problem"] for name, f in algorithms if f.get("diverged")}

@@ -8,7 +8,7 @@ from graphlms.analysis.report.view import Run
 class Group(NamedTuple):
     title: str
     nodes: dict[int, str]
-    """Each with what it did."""
+    """What each node did, by its number."""
 
 
 def of_algorithm(run: Run, algorithm: str, most: int) -> list[Group]:

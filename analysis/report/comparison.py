@@ -21,7 +21,7 @@ _TEXT = ("Folder", "Algorithm")
 
 
 class Comparison:
-    """Of runs and sweeps that measure the same kind of error, by the names of their folders."""
+    """Compares runs and sweeps that measure the same kind of error, named by their folders."""
 
     def __init__(self, results: dict[str, Result]) -> None:
         self.results = results

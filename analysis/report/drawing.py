@@ -16,7 +16,7 @@ DASHES = ("-", "--", "-.")
 MOST_BANDS = 8
 GREY, PALE = "#666666", "#cccccc"
 NARROW, WIDE = 4.4, 7.2
-"""Inches: for one column of a paper, and for both."""
+"""The widths of figures in inches: for one column of a paper, and for both."""
 
 
 def mark(series: int, variant: int | None = None) -> dict[str, Any]:
@@ -30,7 +30,7 @@ def dashes(variant: int | None) -> str:
 
 
 def line(axes: Axes, x: Any, y: Any, series: int, variant: int | None = None) -> Artist:
-    """With a few markers, staggered so that curves which coincide can all be seen."""
+    """Draw a curve with a few markers, staggered so that coinciding curves can all be seen."""
     known = np.flatnonzero(np.isfinite(np.asarray(y, float)))
     gap = max(1, len(known) // 6)
     marked = known[int(gap * ((0.3 + 0.38 * series + 0.17 * (variant or 0)) % 1)) :: gap]
@@ -74,7 +74,7 @@ def count_along(axis: Axis) -> None:
 
 
 def short(text: str, most: int) -> str:
-    """Printable, and cut in the middle, since long names tend to differ at their ends."""
+    """Make text printable, and cut it in the middle, since long names tend to differ at the end."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     keep = most * len(text) // max(1, breadth(text))
     return text if len(text) <= keep else f"{text[: keep // 2]}…{text[-((keep - 1) // 2) :]}"

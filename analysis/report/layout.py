@@ -16,13 +16,13 @@ MOST_EDGES = 5_000
 @dataclass
 class Layout:
     nodes: Array
-    """Those that are drawn."""
+    """The nodes that are drawn."""
     points: Array
-    """For every node; NaN if it is not drawn."""
+    """The position of every node; NaN if it is not drawn."""
     ends: Array
     """2 × the links that are drawn: senders and receivers."""
     links: Array
-    """Their places among all links."""
+    """The drawn links' positions among all links."""
     is_map: bool
     note: str
     """What a caption must say."""
@@ -42,7 +42,7 @@ def lay_out(
     is_map: bool,
     most_edges: int = MOST_EDGES,
 ) -> Layout:
-    """At the nodes' own positions if most have one. `ends` lists every link."""
+    """Place the nodes, at their own positions if most have one. `ends` lists every link."""
     points = np.full((count, 2), np.nan)
     placed = np.flatnonzero(np.isfinite(points if positions is None else positions).all(axis=1))
     if positions is not None and 2 * len(placed) > count:

@@ -34,7 +34,7 @@ class Table:
 
     @property
     def heads(self) -> list[str]:
-        """Without the columns in which nothing is known."""
+        """The heads of the columns in which anything is known."""
         heads = dict.fromkeys(head for row in self.rows for head in row)
         return [head for head in heads if any(row.get(head, "–") != "–" for row in self.rows)]
 
@@ -44,7 +44,7 @@ class Plot:
     """A figure that is drawn only when it is asked for."""
 
     name: str
-    """For `result.plot`, and of its files. Never a user's text."""
+    """Its name in `result.plot` and in its files. Never a user's text."""
     draw: Callable[[Sheet], None]
     caption: str
 
@@ -99,12 +99,12 @@ class Page:
     _contents: dict[str, Iterable[Block]] = field(default_factory=dict)
 
     def add(self, heading: str, blocks: Iterable[Block]) -> None:
-        """To that section's end. A generator runs only once its section is needed."""
+        """Append blocks to that section. A generator runs only once its section is needed."""
         self._contents[heading] = chain(self._contents.get(heading, ()), blocks)
 
     @property
     def sections(self) -> dict[str, list[Block]]:
-        """Those that have something to show."""
+        """The sections that have something to show."""
         return {heading: shown for heading in self._contents if (shown := self.section(heading))}
 
     def section(self, heading: str) -> list[Block]:

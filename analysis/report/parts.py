@@ -28,7 +28,7 @@ from graphlms.readers.labels import counted
 MOST_CURVES = 20
 _MOST_UNMET = 8
 ITERATION = {"wait": "round", "free": "slot"}
-"""What one is, by the clock."""
+"""What an iteration is called under each clock."""
 
 
 def listed(names: Sequence[str], most: int) -> str:
@@ -38,7 +38,7 @@ def listed(names: Sequence[str], most: int) -> str:
 
 
 def named(entries: Sequence[Entry]) -> str:
-    """In quotes, since a name such as everyone would read as part of the sentence."""
+    """The entries' labels, in quotes, since a name such as everyone would read as a plain word."""
     return listed([f"“{entry.label}”" for entry in entries], 3)
 
 
@@ -238,7 +238,7 @@ def pareto_plot(groups: dict[str, list[Entry]], note: str = "") -> Iterator[Plot
 
 
 def worth_drawing(entries: list[Entry], most: int = MOST_CURVES) -> tuple[list[Entry], str]:
-    """All if they are few, else some from along the Pareto front; and a sentence that says so."""
+    """The entries if they are few, else some along the Pareto front, and a note that says so."""
     if len(entries) <= most:
         return entries, ""
     front = pareto_front(entries)

@@ -115,7 +115,7 @@ def weighted_graphs(
 def overlaid_graphs(
     layout: Layout, graphs: dict[str, tuple[Array, Array]], labels: Array, sheet: Sheet
 ) -> None:
-    """All in one panel, which is large enough for many labels."""
+    """Draw all graphs in one panel, which is large enough for many labels."""
     (axes,) = sheet.grid(1, 1, (drawing.WIDE, 5.4))
     _frame(axes, layout)
     keys = []

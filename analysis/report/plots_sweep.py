@@ -36,7 +36,7 @@ class Grid:
     cells: np.ndarray
     """rows × values: the settings' numbers, or −1 where partial results have none."""
     failures: dict[int, set[str] | None]
-    """The algorithms that diverged in each such setting, or None for all."""
+    """The algorithms that diverged in each setting, or None if all did."""
     entries: dict[tuple[str, int | None], Entry]
 
     @staticmethod
@@ -65,7 +65,7 @@ class Grid:
         return list(dict.fromkeys(algorithm for algorithm, _ in self.entries))
 
     def diverged(self, algorithm: str | None = None) -> np.ndarray:
-        """rows × values: where that algorithm did, or any."""
+        """Where that algorithm diverged, or by default any: rows × values."""
         settings = [
             number
             for number, names in self.failures.items()

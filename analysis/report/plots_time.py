@@ -111,7 +111,7 @@ def trust_curves(result: Result, entries: Sequence[Entry], sheet: Sheet) -> None
 
 
 def predictions(result: Result, algorithm: str, series: int, sheet: Sheet) -> None:
-    """At the best, the median and the worst node, so that nothing is picked to please."""
+    """Draw predictions at the best, the median and the worst node, so none is cherry-picked."""
     nodes, arrays = rows_of(result.nodes, algorithm), result.arrays
     errors = nodes["mse"].to_numpy(float)
     ranked = errors.argsort(kind="stable")[: np.isfinite(errors).sum()]
@@ -148,7 +148,7 @@ def is_shaded(fault: dict[str, Any], iterations: int) -> bool:
 
 
 def _name_period(axes: Axes, times: np.ndarray) -> None:
-    """In place of Matplotlib's label, which gives the month or day of the last tick alone."""
+    """Title the axes with their dates. Matplotlib's label gives only that of the last tick."""
     locator = axes.xaxis.get_major_locator()
     axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, show_offset=False))
     first, last = np.datetime_as_string(times[[0, -1]], "D")

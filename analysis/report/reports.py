@@ -64,7 +64,7 @@ def report_on(folders: Sequence[Path], out: Path | None = None) -> Path:
 
 
 def _named(folders: Sequence[Path]) -> dict[str, Path]:
-    """By their own names, or by as much of their paths as tells them apart."""
+    """The folders by name, or by as much of their paths as tells them apart."""
     paths = [Path(os.path.abspath(folder)) for folder in folders]
     for folder, path in zip(folders, paths, strict=True):
         if paths.count(path) > 1:

@@ -77,7 +77,7 @@ def of_final_errors(entries: Sequence[Entry]) -> str:
 
 
 def of_iterations(entries: Sequence[Entry]) -> str:
-    """For the caption of a figure over the iterations."""
+    """What an iteration is, for the caption of a figure over the iterations."""
     clocks = {entry.facts["clock"] for entry in entries if entry.is_timed}
     if len(clocks) > 1:
         return (

@@ -48,7 +48,7 @@ class Sheet:
         )
 
     def legend(self, keys: Keys, title: str | None = None) -> None:
-        """Below the figure, which grows for it."""
+        """Put a legend below the figure, which grows for it."""
         if not keys:
             return
         figure, room = self.figure, self.figure.get_figwidth() - 0.1
@@ -68,7 +68,7 @@ class Sheet:
 
 
 class GivenAxes(Sheet):
-    """One for each panel, or one whose place the panels share."""
+    """Draws on a user's axes: one for each panel, or one whose place the panels share."""
 
     def __init__(self, given: Axes | Sequence[Axes]) -> None:
         self.axes = list(np.ravel(np.array(given, object)))

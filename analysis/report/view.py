@@ -62,7 +62,7 @@ class Run:
 
     @cached_property
     def behaviours(self) -> dict[str, Behaviour]:
-        """Of the algorithms whose moments were recorded."""
+        """The nodes' behaviour under each algorithm whose moments were recorded."""
         return {
             name: Behaviour(self.result, name, self.ends)
             for name in self.summary["algorithms"]

@@ -24,7 +24,7 @@ Cause = tuple[Assumption, str]
 
 
 def unmet(setup: Setup, track: Track) -> list[str]:
-    """A sentence for each, with counts for one run."""
+    """A sentence for each assumption that was not met, with counts for one run."""
     causes = [
         *_of_traffic(track),
         *_of_firings(setup, track),
@@ -34,7 +34,7 @@ def unmet(setup: Setup, track: Track) -> list[str]:
 
 
 def to_be_unmet(setup: Setup, algorithm: Algorithm, trial: Track | None) -> list[str]:
-    """From the scenario, and with clocks from a `trial` of its beginning."""
+    """The assumptions that will not be met, by the scenario and, with clocks, by a dry run."""
     causes = [*_of_faults(setup), *_of_settings(setup, algorithm)]
     causes += (
         [(broken, f"in a trial {cause}") for broken, cause in _of_traffic(trial)] if trial else []

@@ -11,7 +11,7 @@ from graphlms.analysis.results.statistics import ratio
 
 _FALSE_ALARM = 0.05
 _UNUSUAL_REPEATS, _UNUSUAL_GAP = 3, 16
-"""So many times the lower quartile stands out. A median would hide faults at most of the nodes."""
+"""A value this many times the lower quartile is an anomaly. A median would hide common faults."""
 
 
 class Stuck(NamedTuple):
@@ -39,7 +39,7 @@ class Sensors:
         return repeats
 
     def stuck(self, most: int) -> list[Stuck]:
-        """The longest first."""
+        """The nodes whose reading stood still, the longest first."""
         longest, found = self.repeats.max(axis=(0, 1)), []
         usual = max(self._by_chance(), _UNUSUAL_REPEATS * np.quantile(longest, 0.25))
         for node in _largest(longest, usual, most):
@@ -51,7 +51,7 @@ class Sensors:
         return found
 
     def _by_chance(self) -> float:
-        """Coarse readings repeat now and then. So long a streak is unlikely anywhere in the run."""
+        """The length of a streak of equal readings that chance is unlikely to give anywhere."""
         is_fresh = (self.repeats[:, :-1] == 0) & ~np.isnan([r[1:] for r in self.readings.values()])
         chances = int(is_fresh.sum())
         rate = (is_fresh & (self.repeats[:, 1:] == 1)).sum() / max(1, chances)
@@ -59,7 +59,7 @@ class Sensors:
 
 
 class Behaviour:
-    """Under one algorithm. Arrays are moments × nodes, or × links."""
+    """What the nodes did under one algorithm. Arrays are moments × nodes, or × links."""
 
     def __init__(self, result: Result, algorithm: str, ends: Array) -> None:
         self._senders = ends[0]
@@ -96,7 +96,7 @@ class Behaviour:
 
     @cached_property
     def mean_gap(self) -> Array:
-        """By node."""
+        """Each node's absolute gap, averaged over the moments."""
         return _mean_over_moments(np.abs(self.gap))
 
     def misheard(self, most: int) -> list[int]:
@@ -110,7 +110,7 @@ class Behaviour:
 
     @cached_property
     def late_error(self) -> Array:
-        """By node: over the later half of the moments."""
+        """Each node's mean error over the later half of the moments."""
         return _mean_over_moments(self.error[len(self.error) // 2 :])
 
     def worst(self, most: int) -> list[int]:

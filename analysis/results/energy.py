@@ -4,11 +4,11 @@ from graphlms.network.links.settings import LinkSettings
 from graphlms.scenarios.setup import Setup
 
 LONGEST_HOP = 1000.0
-"""Metres. The model's constants are those of sensor radios with a range of about 100 m."""
+"""The longest hop in metres. The model's constants suit sensor radios that reach about 100 m."""
 
 
 def objection_to_energy(setup: Setup) -> str | None:
-    """Whoever sets the amplifier's energy has a radio of their own in mind."""
+    """Why the radio model does not apply, unless the scenario describes a radio of its own."""
     longest = setup.job.topology.links_in.length.max(initial=0)
     if (
         longest <= LONGEST_HOP

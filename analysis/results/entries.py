@@ -28,14 +28,14 @@ class Entry:
     label: str
     algorithm: str
     summary: dict[str, Any]
-    """Of its run, or the mean of its replicates."""
+    """The summary of its run, or the mean of its replicates' summaries."""
     make_curve: Callable[[], pd.DataFrame]
     series: int
     """Numbers the algorithms of a page, for their colours."""
     cell: int | None = None
     """In a sweep: the number of its cell, or of the first of its replicates."""
     values: dict[str, Any] = field(default_factory=dict)
-    """Of the swept keys, but for the seeds."""
+    """The values of the swept keys, except the seeds."""
     variant: int | None = None
     """Tells apart the curves of one algorithm in a figure."""
 
@@ -98,7 +98,7 @@ class Entry:
 
 
 def entries_of(result: Result) -> list[Entry]:
-    """An algorithm that diverged has none, in a sweep if it did so with any seed."""
+    """An entry for each algorithm and setting, unless it diverged (in a sweep, with any seed)."""
     summary = result.summary
     if "sweep" not in summary:
         return [
@@ -133,7 +133,7 @@ def settings_in(sweep: Result) -> list[Setting]:
 
 
 def facts_by_setting(sweep: Result) -> pd.DataFrame:
-    """Indexed by the swept keys, but for the seeds, and the algorithm. Empty where one diverged."""
+    """A sweep's numbers by swept keys (except seeds) and algorithm. Empty where one diverged."""
     rows = sweep.tables.get("means", sweep.sweep)
     known = {(entry.cell, entry.algorithm): entry.facts for entry in entries_of(sweep)}
     places = zip(rows["cell"], rows["algorithm"], strict=True)
@@ -143,7 +143,7 @@ def facts_by_setting(sweep: Result) -> pd.DataFrame:
 
 
 def pareto_front(entries: Sequence[Entry]) -> list[Entry]:
-    """Those that no other beats in both bytes and error, the cheapest first."""
+    """The entries that no other beats in both bytes and error, the cheapest first."""
     known = [entry for entry in entries if math.isfinite(entry.error + entry.value("total_bytes"))]
     front: list[Entry] = []
     for entry in sorted(known, key=_place):
@@ -193,7 +193,7 @@ def _run_curve(result: Result, algorithm: str) -> pd.DataFrame:
     lasts = np.append(starts[1:], len(curves)) - 1
 
     def mean(column: str) -> Array:
-        """Over the scored samples, and of powers, not of decibels."""
+        """Each stretch's mean over the scored samples, taken of powers and not of decibels."""
         values = curves[column].to_numpy(float)
         weights = np.where(np.isnan(values), 0, curves["scored_nodes"])
         sums = np.nan_to_num(headline.given(values)) * weights

@@ -7,7 +7,7 @@ from graphlms.readers.labels import counted
 
 
 def evidence_rows(summary: dict[str, Any]) -> list[dict[str, str]]:
-    """There are none if the number was given."""
+    """A row for each number of clusters that was tried; none if the number was given."""
     rows = []
     for found in summary.get("evidence", []):
         is_first = found["n_clusters"] == 1

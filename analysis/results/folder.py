@@ -107,7 +107,8 @@ class Workspace:
         return None
 
     def _likelihood(self, out: Path) -> tuple[bool, float]:
-        """Of being the run to resume: the same scenario, and then the latest."""
+        """How likely it is to be the run to resume: the same scenario first, and then the
+        latest."""
         return _mark(_partial(out)) == self._fingerprint, _partial(out).stat().st_mtime
 
     def _claim(self, out: Path) -> None:
@@ -180,7 +181,7 @@ def _mark(partial: Path) -> str | None:
 
 
 def _is_free(path: Path) -> bool:
-    """Not there, or empty as a new volume is."""
+    """Whether the path is absent, or is empty as a new volume is."""
     if not path.is_dir():
         return not os.path.lexists(path)
     return all(entry.name in (_INSIDE, "lost+found") for entry in path.iterdir())

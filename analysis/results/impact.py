@@ -63,7 +63,7 @@ def _smooth_decibels(curve: Array, is_known: Array) -> Array:
 
 
 def _end_of_first_spell(open_at: Array) -> int:
-    """Of an open gap. Later spells belong to later faults."""
+    """When the gap first closes. Later spells of an open gap belong to later faults."""
     if not len(open_at) or open_at[0] >= CALM:
         return 0
     return int(open_at[np.argmax(np.diff(open_at, append=np.inf) > CALM)]) + 1

@@ -15,7 +15,7 @@ from graphlms.scenarios.setup import Setup
 
 
 def moment_arrays(setup: Setup, tracks: list[Track]) -> dict[str, Array]:
-    """Over moments × nodes or × links, in the order of `nodes.csv` and `links.csv`."""
+    """Arrays of moments × nodes or × links, in the order of `nodes.csv` and `links.csv`."""
     arrays: dict[str, Array] = {}
     exists = setup.job.topology.links_in.exists
     for _, of_one_job in groupby(tracks, lambda track: id(track.outcome)):

@@ -14,7 +14,7 @@ from graphlms.network.engine.records import Measurements
 from graphlms.scenarios.setup import Setup
 
 RESOLUTION = 1e-14
-"""The disagreement is the MSD less that of the mean, so rounding hides less than this share."""
+"""The disagreement is a difference of two MSDs, so rounding hides less than this share of them."""
 MOST_COLUMNS = 64
 """Estimates that are measured at once."""
 
@@ -30,15 +30,15 @@ def declared(setup: Setup, tracks: list[Track]) -> dict[str, Measure]:
 
 
 def progress(setup: Setup, track: Track, last: int = 0) -> dict[str, Array]:
-    """At each mark that is shown, or at the `last` few. Empty if nothing is measured."""
+    """The measures at each mark that is shown, or at the `last` few. Empty if there are none."""
     columns = _of_mean(setup, track, last) | _of_nodes(setup, track, last)
     marks, shown = _marks(track, last)
     return {"iteration": marks[shown]} | columns if columns else {}
 
 
 def final_measures(setup: Setup, track: Track) -> dict[str, Any]:
-    """After the last iteration. The mean estimate may be better than any node's, so the held-out
-    scores of the nodes' own estimates stand beside it."""
+    """The measures after the last iteration. The mean estimate may be better than any node's, so
+    the held-out scores of the nodes' own estimates stand beside it."""
     facts: dict[str, Any] = {name: values[0] for name, values in _of_mean(setup, track, 1).items()}
     if "held_out_loss" in facts:
         is_scored = track.nodes.scored.any(axis=1)
@@ -49,7 +49,7 @@ def final_measures(setup: Setup, track: Track) -> dict[str, Any]:
 
 
 def _marks(track: Track, last: int) -> tuple[Array, Array]:
-    """Those that the run has passed, and which of them are evenly spaced or the last."""
+    """The marks that the run has passed, and which of them are evenly spaced or the last."""
     marks = np.array(track.experiment.marks)
     marks = marks[marks < len(track.iterations)]
     is_even = (marks[:-1] + 1) % stride(int(marks[-1]) + 1) == 0
@@ -73,7 +73,7 @@ def _of_nodes(setup: Setup, track: Track, last: int) -> dict[str, Array]:
 
 
 def _of_mean(setup: Setup, track: Track, last: int) -> dict[str, Array]:
-    """Of the scored nodes' mean estimate, where they share an optimum; means over the runs."""
+    """Measures of the scored nodes' mean estimate, if they share an optimum; means over runs."""
     if not len(recorded := track.outcome.records.offsets):
         return {}
     sums, at = recorded[_marks(track, last)[1]], track.position
@@ -92,7 +92,7 @@ def at_optimum(setup: Setup) -> dict[str, Any]:
 
 
 def _measured(setup: Setup, offsets: Array) -> dict[str, Array]:
-    """From anything × order × runs to anything × runs."""
+    """The measures at those offsets, from anything × order × runs to anything × runs."""
     if setup.data.of_mean is None or not len(offsets):
         return {}
     columns = offsets.swapaxes(0, 1).reshape(offsets.shape[1], -1)

@@ -31,7 +31,7 @@ class Setting:
 
     @property
     def number(self) -> int:
-        """It goes by that of its first cell."""
+        """The setting's number, which is that of its first cell."""
         return next(iter(self.cells))
 
     @property
@@ -41,7 +41,7 @@ class Setting:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """In the form of a run's."""
+        """The mean of its cells' summaries, in the form of a run's summary."""
         runs = [cell["summary"] for cell in self.cells.values()]
         if not self._seeds:
             return runs[0]
@@ -128,7 +128,7 @@ class Setting:
 
 
 def sweep_settings(cells: Sequence[Cell], curves: pd.DataFrame | None) -> list[Setting]:
-    """In the order of their first cells. There are no `curves` if every cell diverged."""
+    """The settings, in the order of their first cells. `curves` is None if all cells diverged."""
     curves = pd.DataFrame({"cell": []}) if curves is None else curves
     rows = curves.groupby("cell").indices
     groups: dict[str | int, dict[int, Cell]] = {}
@@ -151,7 +151,7 @@ def _without_seeds(cell: Cell) -> dict[str, Any]:
 
 
 def _mean(values: list[Any]) -> Any:
-    """Of numbers, and of dicts key by key. Unknown if any is. Of notes, the first that there is."""
+    """The mean of numbers, or of dicts key by key; None if any is. Of notes, the first one."""
     if all(isinstance(value, dict) for value in values):
         return {key: _mean([value[key] for value in values]) for key in values[0]}
     if all(isinstance(value, int | float) for value in values):

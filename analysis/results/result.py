@@ -54,7 +54,7 @@ class Result:
         return f"<Result {self.summary['name']!r} with {', '.join(self.tables)}>"
 
     def write(self, folder: Path) -> None:
-        """Its files, into a folder that is there."""
+        """Write its files into an existing folder."""
         (folder / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n")
         for name, content in self.inputs.items():
             (folder / name).write_bytes(content)

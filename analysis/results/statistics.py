@@ -11,7 +11,7 @@ from graphlms.agents.memory import Array
 SAME = 1e-9
 """Samples whose deviation is below this share of their mean differ only by rounding."""
 MOST_SKEW_SHIFT = 2.0
-"""In standard errors. The correction for skew is a series, which overshoots for few samples."""
+"""The largest correction for skew, in standard errors. Its series overshoots for few samples."""
 STRETCHES = 12
 JUDGED_SHARE = 0.3
 SETTLED_DB = 0.5
@@ -30,7 +30,7 @@ def decibels(power: Array | float) -> Array:
 
 
 def powers(levels: Array) -> Array:
-    """From decibels."""
+    """The powers that these levels in decibels stand for."""
     return 10 ** (levels / 10)
 
 
@@ -113,7 +113,7 @@ def _roughness(levels: Array) -> float:
 
 
 def interval_of(measure: Measure, values: Array) -> Array:
-    """Its ends as they are stored. Only a squared error is known to be skewed and positive."""
+    """The interval's ends, as stored. Only a squared error is known to be skewed and positive."""
     if measure.is_error:
         return measure.stored(np.array(interval(values)))
     count, mean = values.shape[-1], values.mean(axis=-1)

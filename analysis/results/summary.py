@@ -41,7 +41,7 @@ Twins = dict[int, dict[str, Array]]
 
 class Measured(NamedTuple):
     tracks: list[Track]
-    """Of the algorithms that did not diverge."""
+    """The tracks of the algorithms that did not diverge."""
     diverged: dict[str, dict[str, Any]]
     runtime: dict[str, Any]
 

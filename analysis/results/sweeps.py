@@ -24,7 +24,7 @@ CURVE_POINTS = 100
 
 
 def finished_cell(values: dict[str, Any], summary: dict[str, Any], tracks: list[Track]) -> Cell:
-    """Small and of bounded size, so that a sweep's memory stays flat."""
+    """The record of a cell, of bounded size so that a sweep's memory stays flat."""
     cell = {"values": values, "status": "done", "summary": summary}
     cell["curves"] = {track.name: _thinned_curve(track) for track in tracks}
     if headline_of(summary) == MSD:
@@ -33,7 +33,7 @@ def finished_cell(values: dict[str, Any], summary: dict[str, Any], tracks: list[
 
 
 def diverged_cell(values: dict[str, Any], marks: dict[str, dict[str, Any]]) -> Cell:
-    """One in which every algorithm did."""
+    """The record of a cell in which every algorithm diverged."""
     problems = {name: mark["problem"] for name, mark in marks.items()}
     cell = {"values": values, "status": "diverged", "problem": " ".join(problems.values())}
     return for_json(cell | {"problems": problems})
@@ -116,7 +116,7 @@ def _curves(cells: list[Cell]) -> pd.DataFrame | None:
 
 
 def _share_a_target(cells: list[Cell], settings: list[Setting]) -> None:
-    """In place of each cell's own default, which would make the worst cell look the cheapest."""
+    """Give all cells one target. Their own defaults would make the worst look the cheapest."""
     target = targets.default_target(
         facts["msd_db"]
         for setting in settings
@@ -161,7 +161,7 @@ def _table(groups: Iterable[list[dict[str, Any]]], swept: Container[str]) -> pd.
 
 
 def _runtime(cells: list[dict[str, Any]]) -> dict[str, Any]:
-    """Of the cells that finished."""
+    """The joint runtime facts of the cells that finished."""
     added = {key: sum(c[key] for c in cells) for key in ("startup_s", "iterate_s", "wire_bytes")}
     processes = sorted({process for cell in cells for process in cell["process_ids"]})
     recoveries = [recovery for cell in cells for recovery in cell["recoveries"]]

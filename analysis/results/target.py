@@ -12,7 +12,7 @@ from graphlms.analysis.results.track import Track
 
 MARGIN_DB = 3.0
 SWEEP_DECIMALS = 1
-"""A sweep's default target is known only at its end. Rounded so, it needs little of each cell."""
+"""A sweep's default target is rounded, so that each cell need keep only a few points for it."""
 COSTS = ("iterations", "total_bytes", "energy_j")
 
 Descent = dict[str, Any]
@@ -21,7 +21,7 @@ curve is negated."""
 
 
 def descent(track: Track, decimals: int | None = None) -> Descent:
-    """Of a rough curve, the mean over the preceding tenth of the iterations is taken.
+    """The new lows of the curve, or of a rough curve's moving mean over a tenth of the iterations.
     With `decimals`, it serves only for targets that have no more of them."""
     window = max(1, track.experiment.iterations // 10) if track.headline.is_rough else 1
 

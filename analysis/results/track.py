@@ -26,7 +26,7 @@ class Track:
     theory: Array | None = None
     """The predicted MSD at each iteration."""
     theory_note: str | None = None
-    """Why there is none."""
+    """Why there is no prediction, if there is none."""
     energy_note: str | None = None
     """Why the energy is unknown, if it is."""
 
@@ -80,12 +80,12 @@ class Track:
 
     @cached_property
     def times_fired(self) -> Array:
-        """By fault, in one run."""
+        """How often each fault fired, in one run."""
         return self.spans.fired.sum(axis=0) / self.experiment.runs
 
     @property
     def worst_node(self) -> int:
-        """By the final error."""
+        """The node with the greatest final error."""
         return int(self.nodes.error.sum(axis=1).argmax())
 
     @cached_property
@@ -94,7 +94,7 @@ class Track:
 
     @cached_property
     def broadcast_traffic(self) -> dict[str, Array]:
-        """By node."""
+        """The ledger's columns for each node's broadcasts and idling."""
         return self._ledger(self.nodes.traffic, self.outcome.finals.columns)
 
     @cached_property
@@ -128,7 +128,7 @@ class Track:
 
     @property
     def digest(self) -> str:
-        """Of the final estimates, trust and counts. Adding 0.0 makes −0.0 and 0.0 one value."""
+        """A hash of the final estimates, trust and counts. Adding 0.0 turns −0.0 into 0.0."""
         digest, nodes, links = hashlib.sha256(), self.nodes, self.links
         if self.is_timed:  # the graph may hold nodes that would meet only in a longer run
             links = links[links.traffic.any(axis=1)]

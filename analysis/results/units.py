@@ -93,7 +93,7 @@ def escapes(summary: dict[str, Any]) -> list[str]:
 
 
 def times_fired(faults: list[dict[str, Any]]) -> str:
-    """Of those faults together, as a range if it differs between the algorithms."""
+    """How often those faults fired together, as a range if it differs between the algorithms."""
     least = sum(min(f.get("fired_by", {}).values(), default=f["fired"]) for f in faults)
     counts = (least, sum(fault["fired"] for fault in faults))
     return " to ".join(dict.fromkeys(map(count, counts)))

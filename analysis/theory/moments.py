@@ -30,7 +30,7 @@ class Diffusion:
     gain: Array
     """μ D: order × nodes."""
     input_covariance: Array
-    """Of each entry of the regressor, between nodes: order × nodes × nodes."""
+    """The covariance between nodes of each entry of the regressor: order × nodes × nodes."""
     noise_variance: Array
     truth: Array
     """order × nodes."""

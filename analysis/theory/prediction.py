@@ -12,7 +12,7 @@ from graphlms.analysis.theory.stability import gains, gaussian_load
 from graphlms.scenarios.setup import Setup
 
 MAX_WORK = 3 * 300**3
-"""order × nodes³."""
+"""The largest order × nodes³ for which the theory is worked out."""
 LEAST_TAILS = 3
 MAX_STRAIN = 0.55
 """The step as a share of the largest stable one. Successive regressors are not independent, as

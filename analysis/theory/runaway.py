@@ -8,7 +8,7 @@ from graphlms.analysis.theory.stability import stable_step
 from graphlms.scenarios.setup import Setup
 
 BLOWN_UP = 10.0
-"""So many times the error of knowing nothing."""
+"""An error of this many times that of knowing nothing has blown up."""
 
 
 def runaway(setup: Setup, algorithm: Algorithm, curve: Array) -> int | None:
@@ -33,8 +33,8 @@ def runaway(setup: Setup, algorithm: Algorithm, curve: Array) -> int | None:
 
 
 def runaway_runs(setup: Setup, curve: Array, errors: Array, scored: Array) -> Array:
-    """Those of such a curve's runs that blew up, from their sums at the ends of the spans. If
-    none stands out, it is all of them."""
+    """The runs of such a curve that blew up, from their sums at the ends of the spans. If none
+    stands out, it is all of them."""
     peaks = (errors / np.maximum(scored, 1)).max(axis=0)
     blown_up = np.flatnonzero(peaks > BLOWN_UP * setup.data.starting_error(curve))
     return blown_up if len(blown_up) else np.arange(len(peaks))

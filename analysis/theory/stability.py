@@ -29,7 +29,7 @@ def stable_step(setup: Setup, algorithm: Algorithm) -> float | None:
 
 
 def _stable_alone(setup: Setup, algorithm: Algorithm) -> float | None:
-    """At every node on its own."""
+    """The largest step that is stable at every node on its own."""
     model = setup.data.model
     memory = model.input_memory if model else 0
     match algorithm.adapt:

@@ -19,7 +19,7 @@ _MOST_LINKS = 12_000
 class Choice:
     nodes: Array
     links: Array
-    """Their places in the result."""
+    """The chosen links' positions in the result."""
     place: Array
     """For every node of the result, its place among those chosen, or −1."""
     points: Array
@@ -28,7 +28,7 @@ class Choice:
 
 
 def choose(run: Run, wanted: list[int], node_bytes: int, link_bytes: int) -> Choice:
-    """All if they fit. Else the `wanted` nodes, what is near them, and on a map some others."""
+    """All nodes if they fit; else the `wanted`, those near them, and on a map some others."""
     count, ends = len(run.labels), run.ends
     positions = np.column_stack([run.nodes("x"), run.nodes("y")]).astype(float)
     has_places = bool(np.isfinite(positions).all())

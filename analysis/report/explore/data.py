@@ -24,7 +24,7 @@ _MOST_TRACED_POINTS = 2_000
 _MOST_TRACED_NUMBERS = 250_000
 _MOST_FAULTS, _MOST_TARGETS = 2_000, 50_000
 _NODE_BYTES, _LINK_BYTES = 23, 3
-"""For each moment and algorithm."""
+"""The bytes that a node and a link take in the page, for each moment and algorithm."""
 
 Data = dict[str, Any]
 
@@ -118,7 +118,7 @@ def _periods(run: Run, name: str, end: int) -> list[list[int]]:
 
 
 def _faults(run: Run, choice: Choice) -> list[Data]:
-    """The first ones, as far as there is room for their nodes and links."""
+    """The first faults, as far as there is room for their nodes and links."""
     faults = [_fault(run, at, choice) for at in range(len(run.summary["faults"][:_MOST_FAULTS]))]
     targets = np.cumsum([len(fault.get("nodes", []) + fault.get("links", [])) for fault in faults])
     return faults[: np.searchsorted(targets, _MOST_TARGETS, "right")]
@@ -138,7 +138,7 @@ def _fault(run: Run, index: int, choice: Choice) -> Data:
 
 
 def _trace(run: Run, name: str, choice: Choice, most_numbers: int) -> Data | None:
-    """Its columns are iterations × nodes, or × links."""
+    """The traced values, as columns of iterations × nodes, or × links."""
     if "traced_nodes" not in run.result.tables:
         return None
     nodes, links = (rows_of(run.result.tables[t], name) for t in ("traced_nodes", "traced_links"))
@@ -175,7 +175,7 @@ def _trace(run: Run, name: str, choice: Choice, most_numbers: int) -> Data | Non
 
 
 def _thinned(count: int, most: int) -> Array:
-    """One from each stretch, at random, since even steps could miss all that is sent seldom."""
+    """One random index from each stretch, since even steps could miss all that is sent seldom."""
     starts = np.unique(np.linspace(0, count, max(1, most) + 1).astype(int))
     return np.random.default_rng(0).integers(starts[:-1], starts[1:])
 
@@ -187,7 +187,7 @@ def _traced_nodes(run: Run) -> list[int]:
 
 
 def _faulty_nodes(run: Run) -> list[int]:
-    """Some of each fault that is not everywhere."""
+    """A few nodes of each fault that is not everywhere."""
     nodes: list[int] = []
     for index, fault in enumerate(run.summary["faults"][:_MOST_WANTED]):
         targets = run.result.arrays[f"faults/{index}"]
@@ -207,7 +207,7 @@ def _packed(values: Array, kind: str = "f4") -> Data:
 
 
 def _steps(values: Array, kind: str, step: float) -> Data:
-    """In whole steps. The largest number of the kind stands for NaN."""
+    """Pack values as whole multiples of `step`. The largest number of the kind stands for NaN."""
     blank = np.iinfo(kind).max
     counts = np.nan_to_num(np.round(values / step), nan=blank)
     return _packed(counts, kind) | {"step": float(step), "blank": int(blank)}

@@ -61,7 +61,7 @@ def faults(run: Run) -> Iterator[Block]:
 
 
 def _grouped(faults: list[tuple[int, Facts]]) -> dict[str, list[Facts]]:
-    """By the name of their row. While each fault has a twin of its own, it has a row too."""
+    """The faults by the name of their row. While each has a twin of its own, it has a row too."""
     alike: dict[object, dict[int, Facts]] = {}
     for index, fault in faults:
         alike.setdefault(fault["kind"] if len(faults) > MOST_TWINS else index, {})[index] = fault
@@ -86,7 +86,7 @@ def _fault_row(group: list[Facts]) -> Row:
 
 
 def _from_to(group: list[Facts], key: str) -> str:
-    """In seconds, if that is how all were given."""
+    """The range of the faults' starts or stops, in seconds if that is how all were given."""
     moments = [fault[key] for fault in group]
     if is_in_seconds := all("start_s" in fault for fault in group):
         moments = [fault[f"{key}_s"] or (0 if key == "start" else None) for fault in group]

@@ -17,7 +17,7 @@ _MOST_BARS = 10
 _MOST_PANELS = 6
 _MOST_MESSAGES = 60
 _NOTICEABLE = 1e-3
-"""Of the run's time."""
+"""The least share of the run's time for which a node is said to hold others up."""
 
 
 def time_spent(run: Run) -> Iterator[Block]:
