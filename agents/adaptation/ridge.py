@@ -17,8 +17,7 @@ FEWEST_SAMPLES = 3
 ADVICE = 50
 """The combined estimate counts as at most so many samples."""
 LEAST_SIGNAL = 0.2
-"""The least signal power, in noise powers. It keeps the ridge finite while a fit explains
-nothing."""
+"""The least signal, in noise powers. It keeps the ridge finite while a fit explains nothing."""
 MOST_PERSISTENCE = 0.99
 _LEAST_RIDGE = 1e-9
 
