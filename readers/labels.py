@@ -79,7 +79,7 @@ def is_numbering(labels: Collection[str]) -> bool:
 
 
 def listed(labels: Iterable[object]) -> str:
-    """The first few, quoted, for a message."""
+    """The first few labels, quoted, for a message."""
     every = list(labels)
     shown = ", ".join(repr(str(label)[:60]) for label in every[:SHOWN])
     return shown + (f" and {len(every) - SHOWN:,} more" if len(every) > SHOWN else "")

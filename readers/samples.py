@@ -45,7 +45,7 @@ class SampleSettings(ColumnSettings):
             self.refuse([key.name for key in fields(SampleSettings) if key.name != "samples"])
 
     def refuse(self, keys: Iterable[str]) -> None:
-        """Those keys, which have no use without a file."""
+        """Refuse any of those keys that is set, since they have no use without a file."""
         if given := [key for key in keys if getattr(self, key) is not None]:
             raise ValueError(f"`{given[0]}` needs a file of `samples`")
 
@@ -69,7 +69,7 @@ class SampleFile:
     features: Array
     """rows × columns."""
     names: list[str]
-    """Of the features."""
+    """The names of the features."""
     targets: Array | None = None
     """Numbers, or for the logistic loss, labels."""
     nodes: Array | None = None
@@ -127,7 +127,7 @@ def _table(settings: SampleSettings, objects: Mapping[str, Any]) -> Table:
 
 
 def _from_named_arrays(path: Path, settings: SampleSettings) -> Table:
-    """As X and y are usually saved."""
+    """A table from a matrix and a named target, as X and y are usually saved."""
     found = arrays.read_arrays(path)
     beside = {}
     for key in ("target", "node"):

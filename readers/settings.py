@@ -25,7 +25,7 @@ class ColumnSettings(FileSettings):
 
     @property
     def named_columns(self) -> tuple[Column | None, ...]:
-        """Those that a header must hold."""
+        """The columns that a header must hold."""
         return (self.node,)
 
 

@@ -12,13 +12,13 @@ from graphlms.readers.labels import as_label, listed
 
 
 def link_ends(graph: Graph) -> tuple[Array, Array]:
-    """By link id, the sender and the receiver, whether that direction exists or not."""
+    """Each link's sender and receiver, by link id, whether that direction exists or not."""
     receivers = np.repeat(np.arange(graph.nodes), np.diff(graph.weights.indptr))
     return graph.weights.indices.astype(np.int64), receivers
 
 
 def link_ids(graph: Graph, senders: Array, receivers: Array) -> Array:
-    """Of the links between those nodes, or −1 where they are no neighbours or either is −1."""
+    """The ids of the links between those nodes; −1 if they are no neighbours or either is −1."""
     own_senders, own_receivers = link_ends(graph)
     keys = np.append((own_receivers << 32) + own_senders, np.iinfo(np.int64).max)
     wanted = (receivers.astype(np.int64) << 32) + senders

@@ -17,7 +17,7 @@ from graphlms.readers.text import reading
 
 @dataclass(kw_only=True)
 class Edges:
-    """As the source lists them, with directions, loops and repeats, and distances as they are."""
+    """Edges as the source lists them, with directions, loops, repeats and raw distances."""
 
     nodes: Nodes
     sources: np.ndarray
@@ -34,7 +34,7 @@ class Edges:
 
 
 def ask_for_weights(name: str, keys: Sequence[Column], settings: EdgeSettings) -> Question:
-    """What the numbers under these keys mean."""
+    """The question of what the numbers under these keys mean."""
     answers: Answers = {}
     for key in keys[-6:]:
         answers |= {} if settings.weight else {f"{key!r} is a distance or cost": {"distance": key}}

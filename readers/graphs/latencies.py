@@ -22,7 +22,7 @@ _ROUND_TRIP = re.compile(r"rtt|(?<![a-z])ping|round.?trip", re.I)
 
 
 def measured_latencies(graph: Graph, settings: LatencyFile, notes: list[str]) -> Array:
-    """Seconds by link id. What it took is added to `notes`."""
+    """Each link's latency in seconds, by link id. What was assumed is added to `notes`."""
     edges = _read(settings, graph)
     name, is_time = edges.nodes.name, (edges.weights > 0) & np.isfinite(edges.weights)
     is_time &= edges.sources != edges.targets

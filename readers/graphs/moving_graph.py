@@ -22,7 +22,7 @@ CROWDING = 2.25
 
 
 def wandering_graph(settings: GraphSettings, seed: int, horizon: float | None) -> Graph:
-    """Random waypoints. `settings` have their defaults written out."""
+    """A graph of nodes on random waypoints. `settings` have their defaults written out."""
     assert settings.nodes
     assert settings.area
     assert settings.speed
@@ -45,7 +45,7 @@ def _most_near(settings: GraphSettings) -> int:
 
 
 def tracked_graph(settings: GraphSettings, horizon: float | None) -> Graph:
-    """From a table of positions over time."""
+    """A graph of moving nodes, from a table of positions over time."""
     assert settings.movements
     table = read_movements(settings.movements, settings)
     check_size(str(settings.movements), len(table.labels))

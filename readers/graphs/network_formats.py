@@ -45,7 +45,7 @@ def _gml(text: str) -> nx.Graph:
 
 
 def _pajek(text: str) -> nx.Graph:
-    """A section at a time and by number, for networkx stops at the second and merges namesakes."""
+    """Parse by section and node number, as networkx reads one section and merges equal names."""
     parts = re.split(r"(?m)^[ \t]*\*(\w+)(.*)", re.sub(r"(?m)^[ \t]*%.*", "", text))
     network, count = nx.MultiDiGraph(), 0
     for kind, size, body in zip(map(str.lower, parts[1::3]), parts[2::3], parts[3::3], strict=True):

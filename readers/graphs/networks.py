@@ -94,7 +94,7 @@ def _locate(nodes: Nodes, records: list[dict[Any, Any]]) -> None:
 
 
 def _number(record: dict[Any, Any], *keys: Any) -> float:
-    """That of the first key that the record has."""
+    """The number under the first of these keys that the record has, or NaN."""
     try:
         return float(next((record[key] for key in keys if key in record), np.nan))
     except (TypeError, ValueError, OverflowError):

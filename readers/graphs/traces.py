@@ -44,9 +44,9 @@ class Observations:
     seconds: np.ndarray
     """When a delivery was measured, or a contact's interval ends."""
     delivery: np.ndarray | None
-    """None in a list of contacts."""
+    """The share that arrives. None in a list of contacts."""
     channels: np.ndarray
-    """Numbered from 0, with `EVERY_CHANNEL` in a row that names none."""
+    """Each row's channel, numbered from 0, or `EVERY_CHANNEL` if it names none."""
     channel_count: int
     """A K7 header may count channels that no row names."""
     duration: float
@@ -100,7 +100,7 @@ def read_trace(path: Path, settings: TimedSettings) -> Observations:
 
 
 def _table(path: Path, settings: TimedSettings) -> tuple[Table, dict[str, Any] | None]:
-    """And the line of JSON that begins a K7 file."""
+    """The file's table, and the JSON header that begins it if it is a K7 file."""
     text = read_text(path) if is_delimited(path) else ""
     if not (first := re.match(r"(\s*)(\{.*)", text)):
         return read_table(path, settings), None

@@ -18,7 +18,7 @@ ROUNDING = 1e-9  # a relative difference between two directions that only arithm
 
 
 def weight_matrix(edges: Edges, settings: GraphSettings) -> sparse.csr_array:
-    """W, in the order of the source's nodes. What it took is added to their notes."""
+    """W, in the order of the source's nodes. What was changed is added to their notes."""
     nodes, notes = edges.nodes, edges.nodes.notes
     check_size(nodes.name, nodes.count, len(edges.sources) / 2, MAX_EDGES)
     kept = np.flatnonzero(edges.sources != edges.targets)
@@ -65,7 +65,7 @@ def only_edges(edges: Edges, kept: np.ndarray) -> Edges:
 
 
 def without_marked(edges: Edges, settings: GraphSettings) -> Edges:
-    """Without the entries that `no_edge` names."""
+    """The edges without those whose weight `no_edge` names."""
     if settings.weight is False and edges.unnamed is not True:
         raise InputError(f"{edges.nodes.name}: with weight = false, no_edge needs a matrix")
     marks = np.array([float(mark) for mark in settings.no_edge or ()])
@@ -75,7 +75,7 @@ def without_marked(edges: Edges, settings: GraphSettings) -> Edges:
 
 
 def marking(weights: np.ndarray) -> dict[str, list[float | str]]:
-    """The key that makes no edge of what can be no weight, if that has few values."""
+    """A `no_edge` key for the values that can be no weights, if there are few of them."""
     odd = np.unique(weights[~np.isfinite(weights) | (weights < 0)]).tolist()
     marks = [str(x) if not np.isfinite(x) else int(x) if x.is_integer() else x for x in odd]
     return {"no_edge": marks} if 0 < len(marks) <= 3 else {}

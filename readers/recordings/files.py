@@ -22,7 +22,7 @@ from graphlms.readers.tables.times import untimed
 
 
 def recording_fields(source: Any, settings: TableSettings, series: bool) -> dict[str, Any]:
-    """Those of a `Recording`."""
+    """The fields of a `Recording`, read from a source or a pattern of files."""
     is_pattern = (
         isinstance(source, str | os.PathLike) and "*" in str(source) and not os.path.exists(source)
     )

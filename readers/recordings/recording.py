@@ -26,9 +26,9 @@ class RecordingFiles(TableSettings):
 @dataclass(frozen=True, eq=False)
 class Recording:
     labels: tuple[str, ...] | None
-    """Of the columns, in the source's order; None if it has none."""
+    """The columns' labels, in the source's order; None if it has none."""
     times: np.ndarray | None
-    """Of the rows: datetime64, or float64."""
+    """The rows' times: datetime64, or float64."""
     values: np.ndarray
     """Rows × columns, float64, in time order. NaN is a missed sample, or a skipped time."""
     name: str
@@ -61,7 +61,7 @@ class Recording:
 
 
 def read_recording(source: Any, settings: TableSettings, *, series: bool = True) -> Recording:
-    """From the path of a file, a pattern of paths, an array or a DataFrame.
+    """Read a recording from the path of a file, a pattern of paths, an array or a DataFrame.
 
     Without `series`, the rows are independent signals: they keep their order and get no gaps.
     """
@@ -75,7 +75,7 @@ def read_recording(source: Any, settings: TableSettings, *, series: bool = True)
 
 
 def same_times(a: Recording, b: Recording) -> tuple[Recording, Recording]:
-    """Both cut to the times that they share, or, lacking times, checked to be equally long."""
+    """Both recordings cut to their common times or, lacking times, checked for equal length."""
     both = f"{a.name} and {b.name}"
     if a.times is None or b.times is None:
         if any(one.rearranged for one in (a, b)):

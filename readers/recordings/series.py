@@ -26,7 +26,7 @@ from graphlms.readers.text import check_cells
 @dataclass(frozen=True, eq=False)
 class Readings:
     table: Table
-    """Where they stand, and the notes on what was read."""
+    """The table that they stand in, with the notes on what was read."""
     timing: list[int]
     used: list[int]
     """The table's columns that give the times, and those that give the values."""

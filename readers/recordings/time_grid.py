@@ -152,7 +152,7 @@ def _doubt_restart(samples: Samples, settings: TableSettings) -> None:
 
 
 def _in_utc(samples: Samples, zone: str) -> np.ndarray:
-    """Of an hour that comes twice, the first is in summer time."""
+    """The times in UTC. Of an hour that comes twice, the first is in summer time."""
     summer = _repeats(samples, samples.times) == (samples.times[0] > samples.times[-1])
     local = pd.DatetimeIndex(samples.times).tz_localize(zone, summer, nonexistent="NaT")
     return local.tz_convert(None).to_numpy()
@@ -187,7 +187,7 @@ def _summer_time(samples: Samples, settings: TableSettings) -> str | None:
 
 
 def _step_size(name: str, step: float | str, times: np.ndarray) -> float:
-    """In the times' own unit, which is seconds for a clock and microseconds for dates."""
+    """The step in the times' unit: seconds for a clock, and microseconds for dates."""
     with reading(f"{name}: time_step = {step!r}", 'a step such as "5min"'):
         size = pd.Timedelta(step).total_seconds() if isinstance(step, str) else step
         if not size > 0 or (str(step).isdecimal() and isinstance(step, str)):

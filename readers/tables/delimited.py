@@ -81,12 +81,12 @@ def _reader(lines: Iterable[str], separator: str) -> Any:
 
 
 def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
-    """And how many rows have it. Titles stand at the top, so the later rows win a tie."""
+    """The commonest row width and its count. Titles stand at the top, so later rows win a tie."""
     return Counter(map(len, reversed(rows))).most_common(1)[0]
 
 
 def _separator(sample: list[str], spaces: bool) -> str:
-    """The one that splits most lines alike, the header too, and leaves the fewest others behind."""
+    """The separator that splits most lines alike, the header too, and leaves the fewest others."""
     words = [line.split() for line in sample]
     if spaces and len({len(line) for line in words}) == 1 and len(words[0]) > 1:
         # Numbers between blanks: a comma in them is decimal, and a tab is one more blank.

@@ -110,7 +110,7 @@ def _read_workbook(path: Path, title: str | None) -> Table:
 
 
 def _sheet(path: Path, book: Any, title: str | None) -> Any:
-    """The one that is named, or that holds a table. A sheet of remarks has one column."""
+    """The sheet that is named, or that holds a table. A sheet of remarks has one column."""
     tops = {sheet.title: pd.DataFrame(islice(sheet.values, HEAD_ROWS)) for sheet in book.worksheets}
     widths = {name: top.notna().any().sum() for name, top in tops.items()}
     if not (filled := [name for name, width in widths.items() if width]):

@@ -64,6 +64,6 @@ def since(start: float, seconds: np.ndarray) -> np.ndarray:
 
 
 def usual_gap(seconds: np.ndarray) -> float:
-    """Between distinct times, or 1 s if there is only one."""
+    """The median gap between distinct times, or 1 s if there is only one."""
     gaps = np.sort(np.diff(np.unique(seconds)))
     return round(float(gaps[(len(gaps) - 1) // 2]), DIGITS) if len(gaps) else 1.0

@@ -31,7 +31,7 @@ class Table:
     comment: Sequence[str] = ()
     """A comment above the table, which may be its header."""
     blank_rows: int = 0
-    """Skipped between the rows."""
+    """The number of blank rows that were skipped between the others."""
     notes: list[str] = field(default_factory=list)
     settings: FileSettings = field(default_factory=FileSettings)
 
@@ -41,7 +41,7 @@ class Table:
 
     @cached_property
     def filled_width(self) -> int:
-        """Without the empty columns on the right."""
+        """The width without the empty columns on the right."""
         filled = (c for c in reversed(range(self.width)) if not is_blank(self.cells[c]).all())
         return next(filled, -1) + 1
 
@@ -82,7 +82,8 @@ class Table:
         return Question(f"{self.name}: {cause}", answers)
 
     def skipping(self, rows: int | np.ndarray, case: str = "such a line is no data") -> Answers:
-        """By number; one row by its first cell, if no other kind of line begins with that word."""
+        """An answer that skips rows by number, or a lone row by its first word if that is
+        unique."""
         skip = np.atleast_1d(self.cells.index[rows]).tolist()
         if np.ndim(rows) == 0 and 0 in self.cells:
             first = self.cells[0].astype("str").fillna("").str.strip()
@@ -205,7 +206,7 @@ class Table:
         return labels[codes]
 
     def distinct_labels(self, columns: Sequence[int]) -> tuple[np.ndarray, list[str]]:
-        """Columns × rows of places among the distinct labels, and those.
+        """Each cell's index among the distinct labels (columns × rows), and those labels.
 
         A cell after the first column may be empty, and has the place −1.
         """
@@ -235,7 +236,7 @@ class Table:
 
 
 def _without_rows(cells: pd.DataFrame, row: Sequence[str]) -> pd.DataFrame:
-    """Without the rows that hold exactly these labels. Few are left to test after one column."""
+    """The cells without the rows that hold exactly these labels. One column rules most rows out."""
     same = np.arange(len(cells))
     for column, label in zip(cells, row, strict=False):
         part = cells[column].iloc[same]
@@ -259,7 +260,7 @@ def without_blank_rows(table: Table) -> Table:
 
 
 def row_labels(cells: Iterable[object]) -> list[str]:
-    """Up to the last that is not empty."""
+    """A row's cells as labels, up to the last that is not empty."""
     row = [cell_label(cell) for cell in cells]
     while row and not row[-1]:
         row.pop()

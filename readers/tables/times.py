@@ -118,7 +118,7 @@ def untimed(keys: list[Column]) -> Answers:
 
 
 def compact_dates(text: pd.Series) -> np.ndarray | None:
-    """20140131 and its kin, which as plain numbers would skip 69 steps to February."""
+    """Parse dates such as 20140131, which as plain numbers would skip 69 steps to February."""
     form = _COMPACT.get(digits := len(text.iloc[0]))
     if not form or not text.str.fullmatch(f"(?:1[6-9]|2[01])[0-9]{{{digits - 2}}}").all():
         return None
