@@ -107,8 +107,7 @@ class Workspace:
         return None
 
     def _likelihood(self, out: Path) -> tuple[bool, float]:
-        """How likely it is to be the run to resume: the same scenario first, and then the
-        latest."""
+        """A rank for the run to resume: the same scenario first, and then the latest."""
         return _mark(_partial(out)) == self._fingerprint, _partial(out).stat().st_mtime
 
     def _claim(self, out: Path) -> None:

@@ -108,8 +108,7 @@ class _Spectrum:
         return number == 1 or sum(tones) > len(tones) / 2
 
     def remove(self, season: float) -> None:
-        """Remove a season, its overtones and their side lobes, which fall as 1 / (π ×
-        distance)²."""
+        """Remove a season, its overtones and their side lobes, which fall as 1/(π × distance)²."""
         spacing = self.rows / season
         tones = np.rint(self.cycles / spacing).clip(1) * spacing
         distance = np.maximum(np.abs(self.cycles - tones), 0.1)
