@@ -82,8 +82,7 @@ class Table:
         return Question(f"{self.name}: {cause}", answers)
 
     def skipping(self, rows: int | np.ndarray, case: str = "such a line is no data") -> Answers:
-        """An answer that skips rows by number, or a lone row by its first word if that is
-        unique."""
+        """An answer that skips rows by number, or one row by its first word if that is unique."""
         skip = np.atleast_1d(self.cells.index[rows]).tolist()
         if np.ndim(rows) == 0 and 0 in self.cells:
             first = self.cells[0].astype("str").fillna("").str.strip()
