@@ -4,7 +4,7 @@ The names here are the bases for users' own programs and rules: see docs/extendi
 """
 
 from graphlms.agents.adaptation.lms import Adaptation
-from graphlms.agents.assumptions import Assumption
+from graphlms.agents.assumptions import KEPT_SUM, Assumption
 from graphlms.agents.measure import Measure
 from graphlms.agents.messages.codecs import Codec
 from graphlms.agents.messages.formats import Field
@@ -14,6 +14,7 @@ from graphlms.agents.program import Program
 from graphlms.agents.round import Round
 
 __all__ = [
+    "KEPT_SUM",
     "Adaptation",
     "Assumption",
     "Codec",

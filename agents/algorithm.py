@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 
 from graphlms.agents.clock_settings import ClockSettings
+from graphlms.agents.memory import Array
 from graphlms.agents.plugins import is_plugin
 from graphlms.agents.settings import Count, Forgetting, NonNegative, Positive, Settings
 
@@ -170,6 +172,11 @@ class Algorithm(Settings):
             missing_signal="zero",
             options={k: v for k, v in self.options.items() if k in ("program", "adapt")},
         )
+
+    def regularized(self, power: Array) -> Array:
+        """The diagonal of εI + P_k, and infinity for an entry that no signal can reach."""
+        total = self.regularization + power
+        return np.where(total > 0, total, np.inf)
 
     def with_options(self, role: Any, defaults: Options) -> "Algorithm":
         """A copy with those default options for its program or one of its rules."""

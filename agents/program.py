@@ -152,8 +152,7 @@ class Program(Part[Algorithm]):
         self.estimate = self.state(node.order, fill=np.copy(self._start))
         self._first_step: Any = settings.step
         if settings.adapt == "plms":
-            total = settings.regularization + node.power
-            self._first_step /= np.where(total > 0, total, np.inf)
+            self._first_step /= settings.regularized(node.power)
         self._schedule = None if settings.schedule == "constant" else Schedule(node, settings)
         if self._schedule:
             self.decay, self.step = self.state(), self.state(*np.shape(self._first_step)[:1])

@@ -82,28 +82,30 @@ class Emulator:
             origin = None if extend is None else Origin(Path(extend).expanduser())
             source = origin.scenario() if origin and scenario is None else scenario
             tables |= {} if isinstance(report, bool) else {"report": report}
-            survey = preflight_of(Scenario(source, **tables).set(set or {}), self._runner)
+            preflight = preflight_of(Scenario(source, **tables).set(set or {}), self._runner)
             if origin:
-                origin.check(survey.first, survey.is_sweep)
-            for line in survey.notes:
+                origin.check(preflight.first, preflight.is_sweep)
+            for line in preflight.notes:
                 self._progress.note(line)
             if not (out or resume):
-                return Result.of(Study(survey, self._runner, None, self._progress).measure(origin))
+                return Result.of(
+                    Study(preflight, self._runner, None, self._progress).measure(origin)
+                )
             folder = None if out is None or isinstance(out, bool) else Path(out).expanduser()
-            return self._run_into(folder, survey, origin, resume, report is not False)
+            return self._run_into(folder, preflight, origin, resume, report is not False)
 
     def _run_into(
         self,
         folder: Path | None,
-        survey: Preflight,
+        preflight: Preflight,
         origin: Origin | None,
         resume: bool,
         report: bool,
     ) -> Result:
-        if resume and folder and (stored := self._complete(folder, survey.identity, report)):
+        if resume and folder and (stored := self._complete(folder, preflight.identity, report)):
             return stored
         with (
-            Workspace(folder, survey.scenario.name, survey.identity, resume) as workspace,
+            Workspace(folder, preflight.scenario.name, preflight.identity, resume) as workspace,
             self._told_how_to_resume(workspace),
         ):
             if resume and not workspace.can_resume:
@@ -111,7 +113,7 @@ class Emulator:
             if workspace.is_measured:
                 result = load(workspace.draft_path)
             else:
-                study = Study(survey, self._runner, workspace, self._progress)
+                study = Study(preflight, self._runner, workspace, self._progress)
                 result = Result.of(study.measure(origin))
             move_state(workspace.path, workspace.draft_path)
             task = "Writing the report" if report else "Storing the results"

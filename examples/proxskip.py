@@ -4,12 +4,12 @@ Nodes take local gradient steps, and communicate only when a coin that they shar
 control variate cancels each node's drift, so they reach the common optimum all the same.
 """
 
-from graphlms.agents import Assumption, Measure, Program
+from graphlms.agents import KEPT_SUM, Measure, Program
 
 
 class ProxSkip(Program):
     needs_symmetry = is_exact = True
-    assumes = (Assumption.PUNCTUAL, Assumption.UNCHANGED, Assumption.ONE_PACE)
+    assumes = KEPT_SUM
     reports = (Measure("exchanges", "Rounds with messages"),)
 
     def setup(self, chance=0.2):

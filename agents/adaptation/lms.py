@@ -35,8 +35,7 @@ class Adaptation(Rule):
 
     def preconditioner(self) -> Array:
         """The diagonal of (εI + P_k)⁻¹, and zero for an entry that no signal can reach."""
-        total = self.settings.regularization + self.node.power
-        return 1 / np.where(total > 0, total, np.inf)
+        return 1 / self.settings.regularized(self.node.power)
 
 
 class PreconditionedLMS(Adaptation):

@@ -25,7 +25,7 @@ class PushSum(Program):
     """
 
     mixes, is_push = False, True
-    assumes = (Assumption.UNCHANGED, Assumption.UNROUNDED, Assumption.KEPT_STATE)
+    assumes = (Assumption.UNCHANGED, Assumption.UNROUNDED)
 
     @classmethod
     def with_defaults(cls, given: Algorithm, context: Context) -> Algorithm:

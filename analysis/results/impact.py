@@ -34,8 +34,8 @@ def impact(
     gap = _smooth_decibels(curve, is_known) - _smooth_decibels(twin, is_known)
     final, twins_final = (decibels(_known_mean(errors[score_from:])) for errors in (curve, twin))
     end = int(np.flatnonzero(is_known).max(initial=-1)) + 1
-    stays = fault.stop is None or fault.stop >= len(gap)
-    origin = fault.start if stays else fault.stop or 0
+    origin = recovery_origin(fault, len(gap))
+    stays = origin == fault.start
     open_at = np.flatnonzero(gap[origin:] > RECOVERED_DB)
     recovery = int(open_at.max(initial=-1)) + 1 if stays else _end_of_first_spell(open_at)
     ends_worse = final - twins_final > RECOVERED_DB or np.isnan(final) > np.isnan(twins_final)
@@ -67,3 +67,8 @@ def _end_of_first_spell(open_at: Array) -> int:
     if not len(open_at) or open_at[0] >= CALM:
         return 0
     return int(open_at[np.argmax(np.diff(open_at, append=np.inf) > CALM)]) + 1
+
+
+def recovery_origin(fault: Fault, iterations: int) -> int:
+    """Recovery counts from the fault's stop, or from its start if it lasts to the end."""
+    return fault.start if fault.stop is None or fault.stop >= iterations else fault.stop

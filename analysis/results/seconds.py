@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from graphlms.agents.memory import Array
+from graphlms.analysis.results.impact import recovery_origin
 from graphlms.analysis.results.statistics import STRETCHES, is_settled, ratio
 from graphlms.analysis.results.track import Track
 from graphlms.analysis.results.units import duration
@@ -101,8 +102,7 @@ def recovery_time(track: Track, index: int, impact: dict[str, float]) -> dict[st
     if not track.is_timed:
         return {}
     fault, begins = track.experiment.faults[index], np.append(0, track.seconds)
-    stays = fault.stop is None or fault.stop >= len(track.seconds)
-    origin, iterations = fault.start if stays else fault.stop or 0, impact["recovery_iterations"]
+    origin, iterations = recovery_origin(fault, len(track.seconds)), impact["recovery_iterations"]
     if np.isnan(iterations):
         return {"recovery_s": np.nan}
     return {"recovery_s": begins[origin + int(iterations)] - begins[origin]}

@@ -62,8 +62,7 @@ def gains(setup: Setup, algorithm: Algorithm) -> Array:
     power = setup.job.topology.nodes.power
     if algorithm.adapt == "lms":
         return np.ones_like(power)
-    total = algorithm.regularization + power
-    return 1 / np.where(total > 0, total, np.inf)
+    return 1 / algorithm.regularized(power)
 
 
 def gaussian_load(powers: Array, memory: float = 0) -> float:

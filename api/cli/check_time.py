@@ -11,6 +11,7 @@ from graphlms.analysis.results.seconds import outlasting
 from graphlms.analysis.results.track import Track
 from graphlms.analysis.results.units import duration, percent
 from graphlms.cli.terminal import console, print_known
+from graphlms.network.faults import Delaying
 from graphlms.scenarios.setup import Setup
 from graphlms.study.dry_run import DryRun
 
@@ -98,7 +99,7 @@ def _troubles(trial: DryRun) -> Iterator[str]:
     for index, fault in enumerate(trial.job.experiment.faults):
         if fault.start_s and fault.start_s >= trial.seconds:
             yield f"the run may end before fault {index} starts, at {duration(fault.start_s)}"
-    delays = any(fault.kind == "delay" for fault in trial.job.experiment.faults)
+    delays = any(isinstance(fault, Delaying) for fault in trial.job.experiment.faults)
     if timing.timeout < np.inf and not delays and trial.late:
         late = (
             f"{percent(trial.late)} of the messages come after the timeout of "

@@ -129,7 +129,7 @@ class Fault(Settings, Stateful):
     def dice(self, name: str = "", *, both_ways: bool = False) -> KeyedRandom:
         """Repeatable draws, each iterations × the shape of one round's mask. With `both_ways`, the
         two directions of a link get the same."""
-        return self.scope.dice(name, both_ways)
+        return self.scope.keyed_random(name, both_ways)
 
     def uniform(self, span: range, name: str = "") -> Array:
         """Repeatable draws from [0, 1): iterations × the shape of one round's mask."""

@@ -40,7 +40,7 @@ class Scope:
         self._keys = batch.keys_of(batch.links_in) if on_links else batch.ids
         self.targets = batch.in_lanes(table.targeted[..., column])
         self._is_everywhere, self._is_anywhere = self.targets.all(), bool(self.targets.any())
-        self._dice: dict[tuple[str, bool], draws.KeyedRandom] = {}
+        self._random: dict[tuple[str, bool], draws.KeyedRandom] = {}
         self._normals: dict[tuple[str, tuple[int, ...]], draws.Draws] = {}
         self._span, self._busy = range(0), [False]
         self.fired = np.zeros((0, *self.targets.shape), bool)
@@ -79,17 +79,17 @@ class Scope:
     def mask_at(self, iteration: int) -> Array:
         return self.fired[iteration - self._span.start]
 
-    def dice(self, name: str, both_ways: bool) -> draws.KeyedRandom:
-        if (name, both_ways) not in self._dice:
+    def keyed_random(self, name: str, both_ways: bool) -> draws.KeyedRandom:
+        if (name, both_ways) not in self._random:
             if both_ways:
                 ends = np.sort([self.batch.links_in.sender, self.batch.links_in.receiver], axis=0)
-                dice = self.batch.dice(
+                random = self.batch.keyed_random(
                     self.purpose + name, ends[0].astype(np.int64) << 32 | ends[1]
                 )
             else:
-                dice = self.batch.dice(f"{self.purpose} {name} uniform", self._keys)
-            self._dice[name, both_ways] = dice
-        return self._dice[name, both_ways]
+                random = self.batch.keyed_random(f"{self.purpose} {name} uniform", self._keys)
+            self._random[name, both_ways] = random
+        return self._random[name, both_ways]
 
     def normals(self, name: str, shape: tuple[int, ...]) -> draws.Draws:
         if (name, shape) not in self._normals:

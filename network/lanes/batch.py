@@ -105,13 +105,13 @@ class Batch:
             Draws(self.seed, purpose, keys, self.run_numbers, law, **options), self.counts
         )
 
-    def dice(self, purpose: str, keys: Array) -> KeyedRandom:
+    def keyed_random(self, purpose: str, keys: Array) -> KeyedRandom:
         return KeyedRandom(self.seed, purpose, keys, self.run_numbers)
 
     def node(self, memory: Memory, ask_oracle: Any = None) -> Node:
         """What the nodes themselves are told."""
-        dice = cache(lambda purpose: self.dice(f"node {purpose}", self.ids))
-        shared = cache(lambda purpose: self.dice(f"shared {purpose}", 0 * self.ids))
+        random = cache(lambda purpose: self.keyed_random(f"node {purpose}", self.ids))
+        shared = cache(lambda purpose: self.keyed_random(f"shared {purpose}", 0 * self.ids))
         return Node(
             order=self.nodes.power.shape[1],
             degree=self.width,
@@ -123,7 +123,7 @@ class Batch:
             power=self.in_lanes(self.nodes.power.T),
             neighbor_degrees=self.in_lanes(self.neighbors.degree[self.rows_of(self.neighbor_ids)]),
             memory=memory,
-            uniform=lambda purpose, iteration: dice(purpose).uniform_at(iteration),
+            uniform=lambda purpose, iteration: random(purpose).uniform_at(iteration),
             shared_uniform=lambda purpose, iteration: shared(purpose).uniform_at(iteration),
             ask_oracle=ask_oracle,
             links_vary=bool(self.timetable and self.timetable.may_vanish),

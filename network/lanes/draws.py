@@ -118,13 +118,13 @@ class Draws:
         shape: tuple[int, ...] = (),
         scale: Array | None = None,
     ) -> None:
-        self._dice, self._distribution = KeyedRandom(seed, purpose, keys, runs), distribution
+        self._random, self._distribution = KeyedRandom(seed, purpose, keys, runs), distribution
         self._shape, self._scale = shape, None if scale is None else np.repeat(scale, len(runs))
         self._size = prod(shape)
         # Few lanes are drawn far ahead, since each call has a price of its own.
-        self._ahead = _DRAWN_AHEAD // max(1, self._size * prod(self._dice.shape))
+        self._ahead = _DRAWN_AHEAD // max(1, self._size * prod(self._random.shape))
         self._ahead -= self._ahead % SPAN
-        self._span, self._drawn = range(0), np.empty((0, *shape, *self._dice.shape))
+        self._span, self._drawn = range(0), np.empty((0, *shape, *self._random.shape))
 
     def __getitem__(self, span: range) -> Array:
         if span and not (span[0] in self._span and span[-1] in self._span):
@@ -147,12 +147,12 @@ class Draws:
         positions = (
             iterations[:, None].astype(np.int64) * self._size + np.arange(self._size)[:, None]
         )
-        bits = self._dice.bits_at(positions.reshape(-1, iterations.shape[1]))
+        bits = self._random.bits_at(positions.reshape(-1, iterations.shape[1]))
         drawn = np.empty(bits.shape)
         self._distribution(np.ascontiguousarray(bits), drawn)
         if self._scale is not None:
             drawn *= self._scale
-        return drawn.reshape(len(iterations), *self._shape, *self._dice.shape)
+        return drawn.reshape(len(iterations), *self._shape, *self._random.shape)
 
 
 class PacedDraws:

@@ -78,10 +78,10 @@ def wait_for_a_machine(cores: int, progress: Progress) -> None:
         return
     problem = "machine of the Ray cluster offers a CPU"
     progress.note(f"No {problem}. Waiting up to {_BOOT_MINUTES} minutes for one to start.")
-    patience = Deadline(60 * _BOOT_MINUTES)
+    deadline = Deadline(60 * _BOOT_MINUTES)
     with asking_for(cores):
         while not living_machines():
-            if not patience.lasts():
+            if not deadline.lasts():
                 raise RunError(f"no {problem}")
             time.sleep(GLANCE)
 
@@ -132,8 +132,8 @@ def check_machines(machines: list[Machine]) -> None:
         task.options(scheduling_strategy=NodeAffinitySchedulingStrategy(m.id, soft=False)).remote()
         for m in machines
     ]
-    waiting, patience = answers, Deadline(_ANSWER_SECONDS)
-    while waiting and patience.lasts():
+    waiting, deadline = answers, Deadline(_ANSWER_SECONDS)
+    while waiting and deadline.lasts():
         _, waiting = ray.wait(waiting, num_returns=len(waiting), timeout=GLANCE)
     ours, problems = installation(), []
     for machine, answer in zip(machines, answers, strict=True):

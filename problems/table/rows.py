@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from graphlms.agents.memory import Array
+from graphlms.network.graphs.steps import ranges
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,7 @@ class Rows:
             return self
         nodes = np.searchsorted(self.ids, ids)
         counts = self.counts[nodes]
-        skipped = self.firsts[nodes] - (counts.cumsum() - counts)
-        rows = np.repeat(skipped, counts) + np.arange(counts.sum())
+        rows = ranges(self.firsts[nodes], counts)
         return type(self)(ids, counts, self.features[rows], self.targets[rows])
 
     def by_node(self) -> list[tuple[Array, Array]]:

@@ -58,7 +58,7 @@ class UserKeys(RowKeys):
             headline=headline.name if headline else None,
         )
         is_sampled = kind.sample is not Cost.sample
-        with blamed_on_plugin("data.problem: it failed while environment up", inputs.plugins):
+        with blamed_on_plugin("data.problem: it failed while setting up", inputs.plugins):
             ids, labels = np.arange(graph.nodes), np.array(graph.labels, object)
             costs = Costs(problem, inputs.plugins, ids, labels, Memory(graph.nodes), range(1))
             optimum = problem.optimum if headline else find_optimum(costs, is_sampled)

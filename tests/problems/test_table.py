@@ -34,8 +34,7 @@ def drawn(nodes=3, **keys):
     "text",
     [
         CLEAN.replace(",", ";").replace(".", ","),
-        "Preflight of March\n\n"
-        + CLEAN.replace("node,a,c,b", "Node,A,C,B").replace("\n", "\r\n\r\n"),
+        "Survey of March\n\n" + CLEAN.replace("node,a,c,b", "Node,A,C,B").replace("\n", "\r\n\r\n"),
         ",node,a,c,b,remark\n0,0,1.5,2,1,ok\n1,0,-1,0.5,2,\n2,1,2,1,0.25,ok\n3,2,0,3,4,\n4,2,1,1,-1,",
     ],
     ids=["semicolons", "title", "index and text"],
@@ -64,7 +63,7 @@ def test_a_file_as_people_save_it(read, text):
             "no minimiser; set a ridge",
         ),
         (CLEAN, {"held_out": 0.9}, "would leave a node"),
-        (CLEAN, {"filters": 2}, 'goes with problem = "regression"'),
+        (CLEAN, {"filters": 2}, 'goes with problem = "graph-filter" or "regression"'),
         (CLEAN, {"problem": "tabel"}, "did you mean 'table'"),
     ],
 )
@@ -132,7 +131,7 @@ def test_the_measures_follow_from_the_final_estimates(inline, loss):
     crash = {"kind": "crash", "nodes": [4], "start": 5}
     result = inline.run(scenario, algorithm=[{"program": "consensus"}], fault=[crash])
     data, x = prepare(scenario).data, result.estimates("consensus")[0, :4]
-    dealt = data.measure.args[1]
+    dealt = data.of_mean.args[1]
 
     def mean_loss(a, b, at):
         return np.mean(

@@ -9,7 +9,7 @@ import pytest
 from graphlms import InputError, Scenario
 from graphlms.scenarios.setup import prepare
 
-DOCS = Path(__file__).parents[3] / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 SOURCES = re.findall(r"```python\n(.*?)```", (DOCS / "extending.md").read_text(), re.DOTALL)
 OTHERS = """
 class Aimless(Beacon):

@@ -23,7 +23,9 @@ class Departures:
         batch = self.arrivals.batch
         self._reaches = batch.in_lanes(batch.links_out.exists)
         self._latency = batch.in_lanes(batch.links_out.latency)
-        self._jitter = batch.dice(f"jitter {self.fates.exchange}", batch.keys_of(batch.links_out))
+        self._jitter = batch.keyed_random(
+            f"jitter {self.fates.exchange}", batch.keys_of(batch.links_out)
+        )
         is_silent = any(pipeline.stream.may_stay_silent for pipeline in message.pipelines)
         self.arrivals.may_skip |= is_silent
         is_retrying = links.retries and not self.fates.is_certain

@@ -46,7 +46,7 @@ class TimedFates(Fates):
         self.is_length_per_lane = bool(self._timetable and self._timetable.moves)
         self.may_drop |= self._may_fade
         self.nodes_may_be_down |= timing.has_batteries
-        self._dice: dict[str, KeyedRandom] = {}
+        self._random: dict[str, KeyedRandom] = {}
         self._looked_up: tuple[Conditions, Array] | None = None
 
     @property
@@ -98,13 +98,13 @@ class TimedFates(Fates):
         links = self.batch.links_out if is_ack else self.batch.links_in
         seconds = self.conditions.sender_seconds
         if self._timetable and self._may_fade:
-            if occasion not in self._dice:
+            if occasion not in self._random:
                 purpose = f"delivery {self.exchange} {occasion}"
-                self._dice[occasion] = self.batch.dice(
+                self._random[occasion] = self.batch.keyed_random(
                     purpose, self.batch.keys_of(self.batch.links_in)
                 )
             delivery = self._look_up(self._timetable.delivery, links, seconds)
-            masks.append(self._dice[occasion].uniform(self.span) >= delivery)
+            masks.append(self._random[occasion].uniform(self.span) >= delivery)
         if is_ack and self.may_vanish:
             masks.append(~self._exist(links, seconds))
         return reduce(np.logical_or, masks)

@@ -3,6 +3,7 @@
 import pytest
 
 from graphlms import Scenario
+from graphlms.agents.catalog import PROGRAMS
 from graphlms.analysis.report.reports import headline_html
 from graphlms.cli.check import print_check
 from graphlms.cli.terminal import print_result
@@ -75,6 +76,21 @@ def test_a_loss_that_resends_make_good_is_none(inline):
     result = inline.run(lossy)
     assert result.algorithms["messages.lost"].item() > 0
     assert result.algorithms.unmet.item() == []
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"kind": "loss", "rate": 0.3, "stop": 20},
+        {"kind": "crash", "nodes": [1], "start": 5, "stop": 20},
+    ],
+    ids=lambda fault: fault["kind"],
+)
+def test_a_program_complains_exactly_if_the_fault_spoils_its_average(inline, program, fault):
+    averaging = RING | {"iterations": 600, "data": {"problem": "average"}}
+    (row,) = inline.run(averaging, algorithm=[{"program": program}], fault=[fault]).algorithms.iloc
+    assert bool(row.unmet) == (row.msd_db > -100)
 
 
 def test_plain_mixing_relies_on_the_sum_only_where_it_averages(inline):
