@@ -60,10 +60,11 @@ class Setup:
     @property
     def notes(self) -> tuple[str, ...]:
         """What was read, and what was assumed."""
-        return (*self.graph.notes, *self.data.notes, *self.job.topology.notes, *self.assumptions)
+        return (*self.graph.notes, *self.data.notes, *self.job.topology.notes, *self.choices)
 
     @property
-    def assumptions(self) -> list[str]:
+    def choices(self) -> list[str]:
+        """What was chosen for the user, where the scenario is silent."""
         return [*assumed_paces(self.scenario.settings, self.job), *self.signal_notes]
 
 

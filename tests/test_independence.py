@@ -73,7 +73,7 @@ def test_by_default_only_a_fault_makes_a_waiting_nodes_message_late(inline, seed
 
 @pytest.mark.parametrize("seed", SEEDS[:12])
 def test_a_run_is_the_same_alone(inline, seed):
-    scenario = random_mixture(seed) | {"iterations": 40}
+    scenario = random_mixture(seed) | {"iterations": 40, "first_run": 0}
     check_alone(inline.run(scenario, runs=5), inline.run(scenario, first_run=3, runs=1), 3)
 
 

@@ -1,10 +1,13 @@
 """The generated scenarios, with clocks, radios, batteries and measured links added at random."""
 
 import random
+from pathlib import Path
 
 from scenario_generator import ITERATIONS, random_scenario
 
 from graphlms.agents.catalog import PROGRAMS
+
+PLUGIN = f"{Path(__file__).parents[1]}/examples/proxskip.py:ProxSkip"
 
 
 def random_timed_scenario(seed):
@@ -81,10 +84,11 @@ def random_mixture(seed):
         {"kind": "crash", "nodes": [1], "start": 10, "stop": 20},
         {"kind": "byzantine", "nodes": [2], "attack": "constant", "size": 1000.0, "start": 16},
     ]
-    return {
+    scenario = {
         "seed": seed,
         "iterations": ITERATIONS,
         "runs": draw.choice([1, 2]),
+        "first_run": 7 * (seed % 5 == 0),
         "graph": graph,
         "data": data,
         "algorithm": [_program(draw, name, problem, has_one_period, moves) for name in "ab"],
@@ -92,6 +96,9 @@ def random_mixture(seed):
         "fault": draw.sample(faults, draw.choice([0, 1, 1, 2])),
         "report": {"fault_impact": False},
     }
+    if seed % 4 == 2:
+        scenario["algorithm"][0] |= {"program": PLUGIN, "options": {"program": {"chance": 0.5}}}
+    return scenario
 
 
 def _program(draw, name, problem, has_one_period, moves):

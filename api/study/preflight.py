@@ -43,7 +43,7 @@ def preflight_of(scenario: Scenario, runner: Runner) -> Preflight:
         origins.append(cell.origin)
         check_lanes(setup)
         identity.update(fingerprint(setup).encode())
-        notes |= dict.fromkeys(setup.assumptions if first else setup.notes)
+        notes |= dict.fromkeys(setup.choices if first else setup.notes)
         first = first or setup
     assert first
     return Preflight(scenario, first, identity.hexdigest(), loads, origins, list(notes))
