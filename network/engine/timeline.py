@@ -82,14 +82,15 @@ class Timeline:
         clock, ticking = self.clock, self.clock.ticking(iteration)
         if self._neighborhood:
             self._neighborhood.begin(iteration)
-        clock.ticks, clock.stepping = ticking is not None, None
-        if ticking is not None:
-            stepping = ticking if self._awake is None else ticking & self._awake
-            clock.stepping = None if stepping.all() else stepping
-            self.keeper.steps += stepping
-            np.invert(stepping, out=self._faults.resting_at(iteration))
-            self._ready = clock.step_end(iteration)
-        return clock.ticks
+        if ticking is None:
+            clock.ticks, clock.stepping = False, None
+            return False
+        stepping = ticking if self._awake is None else ticking & self._awake
+        clock.ticks, clock.stepping = True, None if stepping.all() else stepping
+        self.keeper.steps += stepping
+        np.invert(stepping, out=self._faults.resting_at(iteration))
+        self._ready = clock.step_end(iteration)
+        return True
 
     def send(self, iteration: int, count: int, exchange: int) -> None:
         for message in self._by_exchange[exchange]:

@@ -38,6 +38,8 @@ class Mailbox(Stateful):
         self.least_age = self.state(depth, batch.width, fill=self._empty, dtype=narrow)
         """The steps that each message must wait."""
         self._ages = (np.arange(2 * depth, 0, -1) % depth).astype(narrow)[:, None, None]
+        self._youth = narrow.type(depth) - self._ages
+        self._starts = (np.arange(2 * depth) % depth + 1) * batch.width * batch.lanes
         if timing:
             self.arrives_at = self.state(depth, batch.width)
         if not self._is_in_step:
@@ -55,7 +57,7 @@ class Mailbox(Stateful):
     ) -> None:
         """Store messages. `counts` are the senders' step counts, and `times` the arrival times."""
         if self._is_in_step:
-            place = np.ravel(counts)[0] % self._depth
+            place = (counts if isinstance(counts, int) else counts.item(0)) % self._depth
             self.codes[:, 1 + place] = codes.swapaxes(0, 1)
             least = np.maximum(held_for, self._buffer, dtype=self._empty.dtype, casting="unsafe")
             np.maximum(least, (~heard).view(np.uint8) * self._empty, out=self.least_age[place])
@@ -81,7 +83,8 @@ class Mailbox(Stateful):
         that count: the values, blank where there are none, and where there are any."""
         depth, least = self._depth, self.least_age
         if self._is_in_step:
-            ages = self._ages[depth - count % depth :][:depth]
+            turn = slice(depth - count % depth, 2 * depth - count % depth)
+            ages = self._ages[turn]
             ready = least <= ages
         elif self._buffer:
             ages = count - self.count
@@ -102,8 +105,8 @@ class Mailbox(Stateful):
                 count, count - ages.astype(int) if self._is_in_step else self.count, ready
             )
         if self._is_in_step:
-            newest = np.maximum.reduce(ready.view(np.uint8) * (self._ages.dtype.type(depth) - ages))
-            starts = ((count + np.arange(depth + 1)) % depth + 1) * self._links.size
+            newest = np.maximum.reduce(ready.view(np.uint8) * self._youth[turn])
+            starts = self._starts[count % depth :][: depth + 1].copy()
             starts[0] = 0
             places: Any = starts.take(newest)
         else:

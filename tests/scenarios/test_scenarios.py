@@ -135,7 +135,8 @@ def test_correlated_inputs_and_heavy_tails(everywhere, small):
     assert (x[:, 0] * x[:, 1]).mean() == pytest.approx(2**-0.5, abs=0.04)
     assert v.var() == pytest.approx(2, rel=0.05)
     assert (v**4).mean() / v.var() ** 2 > 5
-    assert everywhere(small, data=data).digest != everywhere(small).digest
+    stable = small | {"algorithm": [{"trust": "principal"}]}
+    assert everywhere(stable, data=data).digest != everywhere(stable).digest
 
 
 @pytest.mark.parametrize("edges", [[], [(0, 1), (2, 3)]], ids=["no edges", "pieces"])

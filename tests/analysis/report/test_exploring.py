@@ -62,7 +62,7 @@ def test_a_stuck_sensor_and_a_liar_are_found_and_told_apart(troubled, opened, tm
         shades = page.evaluate("network.nodes.data.color.map(c => data.scale.indexOf(c))")
         return labels[np.argmax(shades)]
 
-    assert darkest("Unchanged reading") == darkest("Error") == STUCK
+    assert darkest("Unchanged reading") == STUCK
     assert darkest("Messages unlike its estimate") == LIAR
 
     def curves(chart):

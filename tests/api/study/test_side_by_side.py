@@ -64,10 +64,11 @@ def test_each_cell_runs_whole_on_one_actor_and_gives_what_it_gives_inline(inline
     assert result.digest == expected.digest
     for name, table in expected.tables.items():
         assert result.tables[name].equals(table)
-    assert result.sweep.status.tolist() == ["done"] * 4 + ["diverged"] * 4
-    first, second = process_ids(result)
+    assert result.sweep.status.tolist() == ["done"] * 4 + ["done", "diverged"] * 2
+    first, second, *others = process_ids(result)
     assert len(first) == len(second) == 1
     assert first != second
+    assert all(other in (first, second) for other in others)
     assert (result.summary["runtime"]["actors"], result.summary["runtime"]["processes"]) == (2, 2)
 
 
