@@ -47,6 +47,16 @@ class Measure:
         return (self.heading or self.name) + f" ({self.unit})" * (self.unit not in ("", "%"))
 
     @property
+    def noun(self) -> str:
+        """What sentences call it."""
+        return "error" if self.is_error else f"“{self.title}”"
+
+    @property
+    def subject(self) -> str:
+        """The same, at the start of a sentence."""
+        return "Error" if self.is_error else self.noun
+
+    @property
     def sign(self) -> int:
         """1 or −1, whichever makes lower better when a value is multiplied by it."""
         return 1 if self.better == "lower" else -1

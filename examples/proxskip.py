@@ -12,6 +12,10 @@ class ProxSkip(Program):
     assumes = KEPT_SUM
     reports = (Measure("exchanges", "Rounds with messages"),)
 
+    @classmethod
+    def stable_load(cls, algorithm, context):
+        return 2
+
     def setup(self, chance=0.2):
         self.chance = chance
         self.x = self.port(self.node.order)

@@ -50,10 +50,10 @@ def ranking(entries: Sequence[Entry]) -> str:
     best, worst = ranked[0], ranked[-1]
     low, high = (best.headline.text(entry.error, with_unit=True) for entry in (best, worst))
     first, last = ("least", "greatest")[:: best.headline.sign]
-    verdict = f"The {first} final {best.noun} is {low}, with {named([best])}, "
+    verdict = f"The {first} final {best.headline.noun} is {low}, with {named([best])}, "
     verdict += f"and the {last} {high}, with {named([worst])}."
     if low == high:
-        verdict = f"The final {best.noun} is {low} with {named(ranked)}."
+        verdict = f"The final {best.headline.noun} is {low} with {named(ranked)}."
     close = [
         e
         for e in ranked[1:]
@@ -116,7 +116,7 @@ def scores_caption(entries: Sequence[Entry]) -> str:
         scoring = f"It is averaged over {scored}, the runs and the honest, live nodes."
     energy_notes = filter(None, (entry.facts.get("energy_note") for entry in entries))
     return sentences(
-        entries[0].headline.meaning or f"The headline measure is {entries[0].noun}.",
+        entries[0].headline.meaning or f"The headline measure is {entries[0].headline.noun}.",
         scoring,
         unmet(entries),
         any_has("seconds") and "After is the network's own time at the end of the run.",
@@ -178,15 +178,20 @@ def target_caption(entry: Entry) -> str:
     curve = (
         "moving mean over a tenth of the iterations" if entry.headline.is_rough else "mean curve"
     )
+    default = ", or by default 3 dB above the best final MSD" * entry.headline.can_settle
     return (
         f"What is spent until the {curve} first reaches the target. The target is "
-        "report.target, or by default 3 dB above the best final MSD. "
-        "One that is met at the start is no target."
+        f"report.target{default}. One that is met at the start is no target."
     )
 
 
 def target_text(entry: Entry) -> str:
     return entry.headline.text(entry.summary["target"], with_unit=True)
+
+
+def target_phrase(entry: Entry) -> str:
+    headline, value = entry.headline, target_text(entry)
+    return f"an error of {value}" if headline.is_error else f"{value} in {headline.noun}"
 
 
 def told_apart(entries: Sequence[Entry], by: Sequence[object]) -> list[Entry]:
@@ -223,7 +228,9 @@ def spending_plots(
         if any(entry.value(key) > 0 for entry in entries):
             draw = partial(plots_costs.error_against, spent, entries, target)
             yield Plot(
-                f"error-{spent}", draw, sentences(f"The {entries[0].noun} against {caption}", note)
+                f"error-{spent}",
+                draw,
+                sentences(f"The {entries[0].headline.noun} against {caption}", note),
             )
 
 
@@ -231,8 +238,8 @@ def pareto_plot(groups: dict[str, list[Entry]], note: str = "") -> Iterator[Plot
     entries = [entry for group in groups.values() for entry in group]
     if len(entries) > 1 and pareto_front(entries) and any(e.facts["total_bytes"] for e in entries):
         caption = (
-            "Final error against bytes, with 95% intervals where there are any. The line "
-            "is the Pareto front: the least error that so many bytes buy."
+            f"Final {entries[0].headline.noun} against bytes, with 95% intervals where there are "
+            "any. The line is the Pareto front: the best that so many bytes buy."
         )
         yield Plot("pareto", partial(plots_costs.pareto, groups), sentences(caption, note))
 

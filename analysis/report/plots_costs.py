@@ -61,7 +61,7 @@ def bytes_by_kind(entries: Sequence[Entry], sheet: Sheet) -> None:
 def error_against(spent: str, entries: Sequence[Entry], target: float | None, sheet: Sheet) -> None:
     """`spent` is `bytes`, `energy` or `seconds`."""
     (label, unit), keys = _SPENDING[spent], []
-    axes = sheet.chart(label, entries[0].headline.title, *(() if unit else (WIDE, 3.4)))
+    axes = sheet.chart(label, entries[0].headline, *(() if unit else (WIDE, 3.4)))
     for entry in entries:
         if entry.curve[spent].max() > 0:
             window = max(1, len(entry.curve) // 10) if entry.headline.is_rough else 1
@@ -82,7 +82,7 @@ def pareto(groups: dict[str, list[Entry]], sheet: Sheet) -> None:
     """A mark for each group, all of one algorithm. A sweep's points on the front are numbered."""
     entries = [entry for group in groups.values() for entry in group]
     size = (WIDE, 3.4) if len(entries) > len(groups) else ()
-    axes, keys = sheet.chart("Bytes in a run", entries[0].headline.title, *size), []
+    axes, keys = sheet.chart("Bytes in a run", entries[0].headline, *size), []
     for label, group in groups.items():
         costs = np.array([entry.value("total_bytes") for entry in group])
         if np.isfinite(costs).any():

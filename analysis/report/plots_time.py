@@ -31,7 +31,7 @@ _TRUST_TITLES = {
 
 def error_curves(entries: Sequence[Entry], sheet: Sheet) -> None:
     """The curves alone, for entries that come from several runs."""
-    axes = sheet.chart("Iteration", entries[0].headline.title, WIDE, 3.4)
+    axes = sheet.chart("Iteration", entries[0].headline, WIDE, 3.4)
     keys = _errors(axes, entries)
     drawing.bands(axes, replicate_ranges(entries, "iteration"))
     sheet.legend(keys)
@@ -39,7 +39,7 @@ def error_curves(entries: Sequence[Entry], sheet: Sheet) -> None:
 
 def deviation_curves(result: Result, entries: Sequence[Entry], sheet: Sheet) -> None:
     """The paper's Fig. 1."""
-    axes = sheet.chart("Iteration", entries[0].headline.title, WIDE, 3.6)
+    axes = sheet.chart("Iteration", entries[0].headline, WIDE, 3.6)
     keys = _errors(axes, entries)
     ranges = []
     for entry in entries:

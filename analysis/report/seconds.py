@@ -31,8 +31,7 @@ def in_short(entries: Sequence[Entry]) -> str:
 def _race(timed: list[Entry]) -> str:
     if len(targets := {entry.summary["target"] for entry in timed}) > 1 or None in targets:
         return ""
-    noun = "an error" if timed[0].headline.is_error else timed[0].noun
-    target = f"{noun} of {parts.target_text(timed[0])}"
+    target = parts.target_phrase(timed[0])
     times = {e: e.facts["to_target"]["seconds"] for e in timed if e.facts["to_target"]}
     if not times:
         return f"None reaches {target}{' with every seed' * (timed[0].replicates > 1)}."
@@ -102,7 +101,7 @@ def error_plot(
         if "start_s" in fault and (fault["start_s"] or (fault["stop_s"] or math.inf) < end)
     }
     caption = sentences(
-        "Error against the network's own time.",
+        f"{timed[0].headline.subject} against the network's own time.",
         timed[0].headline.is_rough and "It is a moving mean over a tenth of the iterations.",
         any(entry.facts["clock"] == "wait" for entry in timed)
         and "A round counts when its last node has ended it, averaged over the runs.",

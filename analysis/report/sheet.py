@@ -9,7 +9,9 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
+from graphlms.agents.measure import Measure
 from graphlms.analysis.report.drawing import NARROW, WIDE, breadth, short
 from graphlms.network.errors import InputError
 
@@ -22,9 +24,13 @@ class Sheet:
     figure: Figure
     axes: list[Axes]
 
-    def chart(self, xlabel: str, ylabel: str, width: float = NARROW, height: float = 2.9) -> Axes:
+    def chart(
+        self, xlabel: str, ylabel: str | Measure, width: float = NARROW, height: float = 2.9
+    ) -> Axes:
         (axes,) = self.grid(1, 1, (width, height))
-        axes.set(xlabel=xlabel, ylabel=ylabel)
+        axes.set(xlabel=xlabel, ylabel=ylabel if isinstance(ylabel, str) else ylabel.title)
+        if isinstance(ylabel, Measure) and ylabel.unit == "%":
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(True)
         return axes
 

@@ -66,9 +66,10 @@ def _over_keys(result: Result, entries: list[Entry]) -> Iterator[Block]:
         first.diverged().any() and "A cross marks where an algorithm diverged.",
         len(first.algorithms) > most and f"Only the first {most} algorithms are drawn.",
     )
+    noun = entries[0].headline.noun
     for grid in varied[:_MOST_KEYS]:
         caption = sentences(
-            f"Final error over {grid.key}, with 95% intervals where there are any.",
+            f"Final {noun} over {grid.key}, with 95% intervals where there are any.",
             len(grid.rows) > MOST_LINES
             and f"Of {len(grid.rows):,} settings of the other keys, {MOST_LINES} are drawn.",
             notes,
@@ -77,7 +78,7 @@ def _over_keys(result: Result, entries: list[Entry]) -> Iterator[Block]:
         yield Plot(name, partial(plots_sweep.curves_over_key, grid), caption)
     if len(varied) > 1:
         caption = sentences(
-            "Final error in every setting. Darker is better.",
+            f"Final {noun} in every setting. Darker is better.",
             any(entry.is_unsettled for entry in entries)
             and "A star marks one that has not settled.",
             notes,
@@ -103,7 +104,7 @@ def _costs(entries: list[Entry]) -> Iterator[Block]:
     keys = list(entries[0].values)
     yield Table(
         [_setting(entry) | parts.scores(entry) for entry in pareto_front(entries)],
-        "No other setting or algorithm has both fewer bytes and less error than one of these.",
+        "No other setting or algorithm has both fewer bytes and a better result than one of these.",
         text=("Algorithm", *keys),
         title="The Pareto front",
     )
@@ -121,7 +122,7 @@ def _costs(entries: list[Entry]) -> Iterator[Block]:
 def curves_plot(drawn: list[Entry], note: str) -> Plot:
     """The error of several cells or runs, against their iterations."""
     caption = sentences(
-        "Error as the network learns, in means over stretches.",
+        f"{drawn[0].headline.subject} as the network learns, in means over stretches.",
         seconds.of_iterations(drawn),
         parts.band_caption(drawn),
         note,

@@ -58,11 +58,6 @@ class Entry:
         return self.headline.sign * self.error
 
     @property
-    def noun(self) -> str:
-        """What sentences call the headline measure."""
-        return "error" if self.headline.is_error else f"“{self.headline.title}”"
-
-    @property
     def look(self) -> tuple[int, int | None]:
         return self.series, self.variant
 

@@ -50,13 +50,13 @@ class _Bars(progress.Progress):
 
     def get_renderables(self) -> Iterator[RenderableType]:
         yield from super().get_renderables()
-        standings, time_left, cell = self.outlook
+        standings, time_left, cell, subject = self.outlook
         table = Table.grid("", Column(justify="right"), "", padding=(0, 2))
         for standing in standings[:_MOST_STANDINGS]:
             table.add_row(*map(Text, standing))
         more = len(standings) - _MOST_STANDINGS
         if standings:
-            yield Text(f"Error so far{f', with {cell}' * bool(cell)}:")
+            yield Text(f"{subject} so far{f', with {cell}' * bool(cell)}:")
             yield Padding.indent(table, 2)
         yield from map(Text, filter(None, [f"  and {more} more" * (more > 0), time_left]))
 
@@ -104,7 +104,7 @@ class TerminalProgress(Progress):
         if is_due and not self._console.is_terminal:
             errors = "; ".join("{} {}, {}".format(*standing) for standing in outlook.standings)
             cell = f", with {outlook.cell}" * bool(outlook.cell)
-            self._console.print(f"{outlook.time_left}. Error so far{cell}: {errors}")
+            self._console.print(f"{outlook.time_left}. {outlook.subject} so far{cell}: {errors}")
             self._outlook_at = time.monotonic() + _QUIET_SECONDS
 
     def note(self, line: str) -> None:

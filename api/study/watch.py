@@ -159,7 +159,9 @@ class Watch(Progress):
             for names, curves in (cell.curves.items() if cell else ())
             for standing in _standings(names, curves, self._headline)
         ]
-        return Outlook(standings, self._time_left(), cell.name if cell else "")
+        return Outlook(
+            standings, self._time_left(), cell.name if cell else "", self._headline.subject
+        )
 
     def _time_left(self) -> str:
         if not self._timed_work:

@@ -39,6 +39,7 @@ class Outlook(NamedTuple):
     time_left: str
     cell: str = ""
     """The cell of the sweep that the standings belong to."""
+    subject: str = "Error"
 
 
 class Progress:

@@ -1,5 +1,6 @@
 """Own measures, skipped messages and shared draws, by way of the two examples that use them."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,11 @@ PAIR = {"graph": {"kind": "path", "nodes": 2}, "data": {"problem": "average"}, "
 
 
 def test_proxskip_is_exact_and_billed_only_when_its_coin_falls(inline):
-    result = inline.run(PROXSKIP, iterations=600)
+    result = inline.run(PROXSKIP, iterations=800)
     facts, links = result.summary["algorithms"]["ProxSkip"], result.summary["links"]
     assert facts["msd_db"] < -150
     assert facts["unmet"] == []
-    assert facts["measures"]["exchanges"] == pytest.approx(0.2 * 600, rel=0.2)
+    assert facts["measures"]["exchanges"] == pytest.approx(0.2 * 800, rel=0.2)
     assert facts["messages"]["sent"] == pytest.approx(links * facts["measures"]["exchanges"])
     assert facts["payload_bytes"] == pytest.approx(5 * 8 * facts["messages"]["sent"])
     sent = result.traffic.query("algorithm == 'ProxSkip'").sent * 3 / links
@@ -65,6 +66,10 @@ def test_social_learning_goes_by_the_share_that_decides_rightly(inline, tmp_path
     opening = page_of(graphlms.load(tmp_path / "out")).section("In short")[0]
     assert opening.startswith("The greatest final “Nodes that decide rightly” is")
     assert "with “together”, and the least 0.0%, with “alone”" in opening
+    page = (tmp_path / "out" / "report.html").read_text()
+    prose = re.sub(r"<(style|svg).*?</\1>|<[^>]*>|figures/\S*", "", page, flags=re.S)
+    assert "To reach 95.0% in “Nodes that decide rightly”" in prose
+    assert not re.findall(".{0,40}(?:[Ee]rror|MSD).{0,40}", prose)
 
 
 def test_stopping_and_sweeps_go_by_that_headline(inline):

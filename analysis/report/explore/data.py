@@ -39,6 +39,9 @@ def page_data(run: Run) -> Data:
     nodes, faults = choice.nodes, _faults(run, choice)
     return {
         "errorName": run.headline.title,
+        "errorNoun": run.headline.noun,
+        "errorSubject": run.headline.subject,
+        "errorSign": run.headline.sign,
         "errorScale": "dB"
         if run.headline.unit == "dB"
         else "log"

@@ -5,8 +5,9 @@ const MOST_LETTERS = 200; // of all labels; with more, a label shows only under 
 // What nodes can be coloured by. Darker is always more alarming.
 const MEASURES = [
   {
-    name: "Error", values: (algorithm) => algorithm.error, text: errorText,
-    meaning: "Colour is the node's own error, as a mean over these iterations and the runs.",
+    name: data.errorSubject, values: ({ error }) => error.map((value) => data.errorSign * value),
+    text: (value) => errorText(data.errorSign * value),
+    meaning: `Colour is the node's own ${data.errorNoun}, as a mean over these iterations and the runs.`,
   },
   {
     name: "Distrust by neighbours", values: ({ trustedBy }) => trustedBy.map((share) => 1 - share),

@@ -76,7 +76,7 @@ class NodePanel {
     const faults = faultsOf(algorithm).filter((fault) => marked && fault.nodes?.includes(node)).slice(0, 6);
     const shown = [...this.neighbours.values()].flatMap(Object.values).length;
     byId("about").textContent = [
-      `Its error at this moment is ${errorText(algorithm.error[moment * labels.length + node]).replace("–", "unknown")}.`,
+      `Its ${data.errorNoun} at this moment is ${errorText(algorithm.error[moment * labels.length + node]).replace("–", "unknown")}.`,
       ...faults.map(({ name, start, stop }) => `Fault ${name} acts on it in iterations ${counted(start)} to ${counted(stop - 1)}.`),
       shown < data.linkCounts[node] ? `Only ${shown} of its ${counted(data.linkCounts[node])} links are on this page.` : "",
     ].join(" ");

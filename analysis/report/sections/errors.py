@@ -35,7 +35,7 @@ def errors(run: Run) -> Iterator[Block]:
         return
     has_bands = run.summary["runs"] > 1 and len(run.drawn) <= MOST_BANDS
     caption = sentences(
-        f"The {run.entries[0].noun} of the network as it learns.",
+        f"The {run.entries[0].headline.noun} of the network as it learns.",
         has_bands and "Bands are 95% intervals over the runs.",
         notes,
     )

@@ -38,7 +38,7 @@ def worst_nodes(run: Run) -> Iterator[Block]:
     yield Table(
         [row for entry in run.drawn for row in _worst_of(run, entry)],
         sentences(
-            f"The {WORST_NODES} scored nodes with the worst final {run.entries[0].noun}.",
+            f"The {WORST_NODES} scored nodes with the worst final {run.entries[0].headline.noun}.",
             "All are in nodes.csv.",
             run.summary["faults"] and "A node that lies, or is dead by then, is not scored.",
             run.left_out,

@@ -69,7 +69,7 @@ def costs(run: Run) -> Iterator[Block]:
         yield Table(
             [{"Algorithm": entry.label} | parts.to_target(entry) for entry in run.entries],
             parts.target_caption(first),
-            title=f"To reach an error of {parts.target_text(first)}",
+            title=f"To reach {parts.target_phrase(first)}",
         )
     elif note := run.summary.get("target_note"):
         yield f"There is no target to count the costs up to: {note}."
