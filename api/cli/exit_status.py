@@ -58,13 +58,17 @@ class _Stop:
             sys.__unraisablehook__(dropped)
 
 
-class _Outlet(io.FileIO):
+class _Output(io.FileIO):
+    _has_failed = False
+    """An error is raised only once, or the last flush would raise it again, with a traceback."""
+
     def write(self, data: Any) -> int:
         try:
-            return super().write(data)
+            return len(data) if self._has_failed else super().write(data)
         except BrokenPipeError:
             return len(data)
         except OSError as error:
+            self._has_failed = True
             error.filename = "the command's output"  # so that it is not blamed on --out
             raise
 
@@ -73,7 +77,7 @@ def _outliving_its_reader(stream: Any) -> Any:
     """`| head` ends the output, not the run. And a label may not exist in the locale."""
     if stream is None:
         return None
-    raw = io.BufferedWriter(_Outlet(stream.fileno(), "w", closefd=False))
+    raw = io.BufferedWriter(_Output(stream.fileno(), "w", closefd=False))
     return io.TextIOWrapper(raw, stream.encoding, "backslashreplace", line_buffering=True)
 
 

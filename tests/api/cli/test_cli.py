@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -192,3 +193,12 @@ def test_actors_and_the_front_door_import_little(module):
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"scipy", "pandas", "pydantic", "matplotlib", "ray"} & set(loaded.stdout.split())
+
+
+def test_output_that_cannot_be_written_ends_with_one_line():
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "graphlms", "list"]
+        ended = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, timeout=60)
+    assert ended.returncode == 1
+    (line,) = ended.stderr.splitlines()
+    assert "No space left" in line
