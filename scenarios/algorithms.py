@@ -8,7 +8,6 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from graphlms.agents.algorithm import Algorithm
-from graphlms.agents.assumptions import Assumption
 from graphlms.agents.catalog import PROGRAMS
 from graphlms.agents.context import Context, Objection
 from graphlms.agents.plugins import Plugins
@@ -108,10 +107,6 @@ def _objections(
 
 def remarks(algorithms: Sequence[Algorithm], data: Data, plugins: Plugins) -> Iterator[str]:
     """Why a run that is allowed may never reach its goal."""
-    for a in algorithms:
-        program, trust = program_of(a, plugins), rule_class("trust", a, plugins)
-        if program.is_exact and Assumption.SYMMETRIC in program.assumes and trust.is_learnt:
-            yield f"{a.name}: trust that is learnt breaks the sum that {a.program} relies on"
     if not data.traits.is_shared:
         return
     links = data.graph.weights > 0

@@ -83,7 +83,6 @@ def test_a_goal_out_of_reach_is_remarked_on():
     for keys, remark in (
         ({"graph": graph | {"directed": True}, "algorithm": [{"program": "push-sum"}]}, "3 parts"),
         ({"graph": graph, "algorithm": [{"combine": "uniform"}]}, "by its degree"),
-        ({"graph": graph, "algorithm": [{"program": "nids", "trust": "distance"}]}, "breaks"),
     ):
         assert remark in prepare(Scenario(data={"problem": "average"}, **keys)).notes[-1]
 
