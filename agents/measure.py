@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from graphlms.agents.memory import Array
+
 TAKEN = frozenset(
     """ack_bytes algorithm alone_mse backlog baseline_mse battery_j cell clock cluster computing_s
     cost_gap death_s digest disagreement_db dishonest_links diverged drained_j energy_j energy_note
@@ -17,6 +19,15 @@ TAKEN = frozenset(
     theory_note time_note to_target total_bytes transmissions unmet waiting_s x y""".split()  # noqa: SIM905
 )
 """The results use these names themselves."""
+
+
+def decibels(power: Array | float) -> Array:
+    return 10 * np.log10(np.maximum(power, 1e-300))
+
+
+def powers(levels: Array) -> Array:
+    """The powers that these levels in decibels stand for."""
+    return 10 ** (levels / 10)
 
 
 @dataclass(frozen=True)
@@ -67,10 +78,10 @@ class Measure:
 
     def stored(self, values: Any) -> Any:
         """From means of the given values to the numbers in the results."""
-        return 10 * np.log10(np.maximum(values, 1e-300)) if self.unit == "dB" else values
+        return decibels(values) if self.unit == "dB" else values
 
     def given(self, stored: Any) -> Any:
-        return 10 ** (stored / 10) if self.unit == "dB" else stored
+        return powers(stored) if self.unit == "dB" else stored
 
     def text(self, stored: float | None, *, with_unit: bool = False) -> str:
         if stored is None or math.isnan(stored):

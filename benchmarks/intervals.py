@@ -9,7 +9,8 @@ Sweeps over two seeds are made up, from log-normal effects with a known mean.
 import numpy as np
 
 import graphlms
-from graphlms.analysis.results.statistics import interval, interval_across, powers
+from graphlms.agents.measure import powers
+from graphlms.analysis.results.statistics import interval, interval_across
 
 SAMPLES = 10_000
 RUNS = (2, 3, 5, 10, 20, 50)

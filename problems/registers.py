@@ -27,7 +27,7 @@ class Registers:
         self.distinct: list[ShiftRegister] = []
         self.by_algorithm: list[ShiftRegister] = []
         for algorithm in environment.algorithms:
-            if (treatment := _treatment(algorithm)) not in treatments:
+            if (treatment := signal_treatment(algorithm)) not in treatments:
                 treatments.append(treatment)
                 self.distinct.append(_register(algorithm, environment))
             self.by_algorithm.append(self.distinct[treatments.index(treatment)])
@@ -84,7 +84,8 @@ def _register(algorithm: Algorithm, environment: Environment) -> ShiftRegister:
     return ShiftRegister(node, encoding, plugins, hold=hold, scale=scale)
 
 
-def _treatment(algorithm: Algorithm) -> object:
+def signal_treatment(algorithm: Algorithm) -> object:
+    """Algorithms for which this is equal get the same signals, and can share a regressor."""
     if algorithm.signals.probe:  # whom it sends to depends on its own trust
         return algorithm
     waiting = algorithm.signal_buffer, algorithm.signal_copies

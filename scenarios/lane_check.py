@@ -111,9 +111,8 @@ def _few_nodes(topology: Topology) -> Array:
     """Up to three nodes of the commonest degree, and so of one batch, and the first's neighbour."""
     degrees = topology.nodes.degree
     counts = np.bincount(degrees)
-    alike = np.flatnonzero(degrees == 1 + counts[1:].argmax() if len(counts) > 1 else degrees == 0)[
-        :3
-    ]
+    commonest = 1 + counts[1:].argmax() if len(counts) > 1 else 0
+    alike = np.flatnonzero(degrees == commonest)[:3]
     neighbors = topology.part(alike[:1]).links_in.sender
     return np.union1d(alike, neighbors[degrees[neighbors] <= MOST_DEGREE][:1])
 

@@ -15,6 +15,7 @@ from graphlms.network.faults import Fault
 from graphlms.network.faults.world import Move
 from graphlms.network.graphs.graph import Graph
 from graphlms.network.graphs.topology import Topology
+from graphlms.network.links.timing import Timing
 from graphlms.network.runtime.job import Job
 from graphlms.problems.base import Data, Inputs
 from graphlms.readers.targets import find_nodes
@@ -53,6 +54,11 @@ class Setup:
     @property
     def context(self) -> Context:
         return context_of(self.scenario, self.data)
+
+    def timing(self, algorithm: Algorithm) -> Timing | None:
+        timings = self.job.experiment.timings
+        names = [each.name for each in self.settings.algorithm]
+        return timings[names.index(algorithm.name)] if timings else None
 
     def program(self, algorithm: Algorithm) -> type[Program]:
         return program_of(algorithm, self.scenario.plugins)

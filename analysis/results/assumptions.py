@@ -113,6 +113,7 @@ def _comes_back(fault: Downing, iterations: int) -> bool:
 def _of_settings(setup: Setup, algorithm: Algorithm) -> Iterator[Cause]:
     """What holds from the start, and so needs no run to tell."""
     graph, encoding, rule = setup.graph, algorithm.estimates, setup.context.rule
+    program = setup.program(algorithm)
     thinning = {key: getattr(encoding, key) for key in ("entries", "change", "probe")}
     thinning |= {
         "every": encoding.every > 1 and encoding.every,
@@ -120,10 +121,7 @@ def _of_settings(setup: Setup, algorithm: Algorithm) -> Iterator[Cause]:
     }
     for key, value in thinning.items():
         # A schedule that all nodes keep leaves out both directions of a link, which keeps a sum.
-        if value and (
-            key not in ("every", "entries")
-            or Assumption.FIXED_LINKS in setup.program(algorithm).assumes
-        ):
+        if value and (key not in ("every", "entries") or Assumption.FIXED_LINKS in program.assumes):
             yield Assumption.PUNCTUAL, f"estimates.{key} = {value} leaves some out"
     if encoding.bits or encoding.top or encoding.format != "float64":
         how = f"{encoding.bits} bits" if encoding.bits else encoding.format.rpartition(":")[2]
@@ -131,13 +129,7 @@ def _of_settings(setup: Setup, algorithm: Algorithm) -> Iterator[Cause]:
             Assumption.UNROUNDED,
             f"they are sent as {f'their {encoding.top} largest changes' if encoding.top else how}",
         )
-    timings = setup.job.experiment.timings
-    timing = (
-        timings[[a.name for a in setup.settings.algorithm].index(algorithm.name)]
-        if timings
-        else None
-    )
-    if timing and not timing.is_common:
+    if (timing := setup.timing(algorithm)) and not timing.is_common:
         periods, phases = (len(np.unique(values)) for values in (timing.period, timing.phase))
         differ = (
             f"have {periods:,} different periods"
@@ -147,17 +139,17 @@ def _of_settings(setup: Setup, algorithm: Algorithm) -> Iterator[Cause]:
         yield Assumption.ONE_PACE, f"their clocks {differ}"
     if graph.timetable and graph.timetable.may_vanish:
         yield Assumption.FIXED_LINKS, f"they come and go, between {counted(graph.nodes, 'node')}"
-    if setup.program(algorithm).mixes and (trust := rule("trust", algorithm)).needs_estimates:
+    if program.mixes and (trust := rule("trust", algorithm)).needs_estimates:
         if trust.is_learnt:
             yield Assumption.SYMMETRIC, "the two ends of a link learn their trust apart"
         is_regular = not np.ptp(setup.job.topology.nodes.degree) and not graph.timetable
         is_alike = rule("combine", algorithm).is_symmetric or (
             algorithm.combine == "uniform" and is_regular
         )
-        if not (is_alike or setup.program(algorithm).is_push):
+        if not (is_alike or program.is_push):
             yield (
                 Assumption.SYMMETRIC,
                 f"those of {algorithm.combine} differ at the two ends of a link",
             )
-    if graph.one_way_links and not setup.program(algorithm).is_push:
+    if graph.one_way_links and not program.is_push:
         yield Assumption.SYMMETRIC, f"{counted(graph.one_way_links, 'link')} lack a way back"

@@ -3,8 +3,9 @@
 import numpy as np
 import scipy
 
+from graphlms.agents.measure import decibels
 from graphlms.agents.memory import Array
-from graphlms.analysis.results.statistics import decibels, ratio
+from graphlms.analysis.results.statistics import ratio
 from graphlms.network.faults import Fault
 
 RECOVERED_DB = 1.0

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from graphlms.agents.measure import Measure
+from graphlms.agents.measure import Measure, decibels
 from graphlms.agents.memory import Array
-from graphlms.analysis.results.statistics import decibels, ratio
+from graphlms.analysis.results.statistics import ratio
 from graphlms.analysis.results.track import Track
 from graphlms.network.engine.marks import stride
 from graphlms.network.engine.records import Measurements

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphlms.agents.measure import MSD, Measure
+from graphlms.agents.measure import MSD, Measure, decibels, powers
 from graphlms.agents.memory import Array
 from graphlms.analysis.measures import headline_of, measures_of
-from graphlms.analysis.results.statistics import decibels, interval_across, is_settled, powers
+from graphlms.analysis.results.statistics import interval_across, is_settled
 from graphlms.analysis.results.summary import for_json, joint_digest
 
 SEEDS = ("seed", "graph.seed")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from graphlms.agents.measure import MSE, Measure
+from graphlms.agents.measure import MSE, Measure, decibels
 from graphlms.agents.memory import Array
 
 SAME = 1e-9
@@ -23,15 +23,6 @@ JUMP_DB = 3.0
 def ratio(numerator: Array, denominator: Array) -> Array:
     """NaN where the denominator is zero: nothing was there to measure."""
     return numerator / np.where(denominator > 0, denominator, np.nan)
-
-
-def decibels(power: Array | float) -> Array:
-    return 10 * np.log10(np.maximum(power, 1e-300))
-
-
-def powers(levels: Array) -> Array:
-    """The powers that these levels in decibels stand for."""
-    return 10 ** (levels / 10)
 
 
 def interval(errors: Array) -> tuple[Array, Array]:

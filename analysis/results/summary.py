@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphlms.agents.measure import MSD
+from graphlms.agents.measure import MSD, decibels
 from graphlms.agents.memory import Array
 from graphlms.analysis.results.assumptions import unmet
 from graphlms.analysis.results.impact import impact
 from graphlms.analysis.results.progress import at_optimum, declared, final_measures
 from graphlms.analysis.results.seconds import fault_times, recovery_time, time_facts
-from graphlms.analysis.results.statistics import decibels, interval_of, is_settled, ratio
+from graphlms.analysis.results.statistics import interval_of, is_settled, ratio
 from graphlms.analysis.results.target import default_target, descent, set_target
 from graphlms.analysis.results.track import Track
 from graphlms.network.engine.records import LINK_CLASSES
@@ -47,11 +47,8 @@ class Measured(NamedTuple):
 
 
 def summarize(setup: Setup, measured: Measured, twins: Twins) -> dict[str, Any]:
-    (tracks, diverged, runtime), experiment, headline = (
-        measured,
-        setup.job.experiment,
-        setup.data.headline,
-    )
+    tracks, diverged, runtime = measured
+    experiment, headline = setup.job.experiment, setup.data.headline
     facts = {
         track.name: _algorithm(setup, track) | final_measures(setup, track) for track in tracks
     }

@@ -7,11 +7,12 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from graphlms.agents.measure import decibels
 from graphlms.agents.memory import Array
 from graphlms.analysis.results import seconds
 from graphlms.analysis.results.node_trace import moment_arrays, traced_tables
 from graphlms.analysis.results.progress import progress
-from graphlms.analysis.results.statistics import decibels, interval_of, ratio
+from graphlms.analysis.results.statistics import interval_of, ratio
 from graphlms.analysis.results.summary import BYTE_COUNTS, MESSAGE_COUNTS
 from graphlms.analysis.results.track import Track
 from graphlms.network.engine.records import LINK_CLASSES

@@ -57,8 +57,7 @@ def _objection_to_world(setup: Setup, algorithm: Algorithm) -> str | None:
         return "the theory does not model faults"
     if setup.job.topology.timetable:
         return "the theory does not model links that come and go, or lose messages"
-    timings = setup.job.experiment.timings
-    if timings and timings[setup.settings.algorithm.index(algorithm)].may_be_late:
+    if (timing := setup.timing(algorithm)) and timing.may_be_late:
         return "the theory does not model free clocks or time-outs"
     if setup.graph.is_directed:
         return "the theory covers only undirected graphs"

@@ -21,10 +21,8 @@ PROBES = 32
 
 def stable_step(setup: Setup, algorithm: Algorithm) -> float | None:
     """Steps between 0 and this are stable on clean messages. None if that is not known."""
-    load, alone = (
-        setup.program(algorithm).stable_load(algorithm, setup.context),
-        _stable_alone(setup, algorithm),
-    )
+    load = setup.program(algorithm).stable_load(algorithm, setup.context)
+    alone = _stable_alone(setup, algorithm)
     return None if load is None or alone is None else alone * load / 2
 
 

@@ -22,11 +22,8 @@ def marks_of(setup: Setup, job: Job, found: Divergences) -> Marks:
     for position in np.unique(found.algorithm).tolist():
         algorithm, own = job.experiment.algorithms[position], found[found.algorithm == position]
         first = np.lexsort([own.node, own.iteration])[0]
-        iteration, node, runs = (
-            int(own.iteration[first]),
-            own.node[first],
-            np.unique(own.run).tolist(),
-        )
+        iteration, node = int(own.iteration[first]), own.node[first]
+        runs = np.unique(own.run).tolist()
         shown = ", ".join(map(str, runs[:_MOST_RUNS])) + ", …" * (len(runs) > _MOST_RUNS)
         some = f", in {len(runs):,} of {job.experiment.runs:,} runs: {shown}"
         when = f"in iteration {iteration}" + some * (len(runs) < job.experiment.runs)

@@ -17,10 +17,8 @@ from graphlms.study.divergence import Marks, marks_of
 
 def bare_tracks(job: Job, outcome: Outcome) -> list[Track]:
     """Tracks with only what was measured, for the algorithms that did not diverge."""
-    algorithms, diverged = (
-        enumerate(job.experiment.algorithms),
-        outcome.records.divergences.algorithm,
-    )
+    algorithms = enumerate(job.experiment.algorithms)
+    diverged = outcome.records.divergences.algorithm
     return [Track(a, job.experiment, outcome, at) for at, a in algorithms if at not in diverged]
 
 

@@ -10,9 +10,9 @@ from functools import partial
 
 import numpy as np
 
-from graphlms.agents.measure import Measure
+from graphlms.agents.measure import Measure, decibels
 from graphlms.agents.memory import Array
-from graphlms.analysis.results.statistics import SETTLED_DB, decibels, is_settled, ratio
+from graphlms.analysis.results.statistics import SETTLED_DB, is_settled, ratio
 from graphlms.network.engine.records import Records
 from graphlms.network.errors import InputError
 from graphlms.network.lanes.draws import SPAN
@@ -103,11 +103,8 @@ def _reviews(job: Job) -> list[int]:
 def _is_enough(setup: Setup, since: int, least_to_settle: float, checkpoint: Checkpoint) -> bool:
     if checkpoint.iteration <= since + SPAN:
         return False
-    stop, headline, records = (
-        setup.settings.stop,
-        setup.data.headline,
-        Records.chained(checkpoint.records),
-    )
+    stop, headline = setup.settings.stop, setup.data.headline
+    records = Records.chained(checkpoint.records)
     return all(
         algorithm in records.divergences.algorithm
         or (stop.target is not None and _has_reached(curve[since:], stop.target, headline))

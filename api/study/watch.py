@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from graphlms.agents.measure import Measure
+from graphlms.agents.measure import Measure, decibels
 from graphlms.agents.memory import Array
-from graphlms.analysis.results.statistics import decibels, is_settled, ratio
+from graphlms.analysis.results.statistics import is_settled, ratio
 from graphlms.network.runtime.progress import Outlook, Progress, Standing, Stretch
 from graphlms.study.watch_page import WatchPage
 

@@ -215,14 +215,10 @@ class Supervisor:
         records = Records.of_all_nodes([records for records, _ in reports])
         self._records.append(records)
         if len(records.divergences):
-            found, experiment = (
-                Divergences.joined([r.divergences for r in self._records]),
-                self.job.experiment,
-            )
-            if (
-                len({*zip(found.algorithm, found.run, strict=True)})
-                == len(experiment.algorithms) * experiment.runs
-            ):
+            experiment = self.job.experiment
+            found = Divergences.joined([r.divergences for r in self._records])
+            pairs = {*zip(found.algorithm, found.run, strict=True)}
+            if len(pairs) == len(experiment.algorithms) * experiment.runs:
                 raise NothingLeftError(found)
         start, self._at = self._at, reached
         if snapshots := [snapshot for _, saved in reports for snapshot in saved]:

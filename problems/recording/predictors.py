@@ -13,7 +13,7 @@ from graphlms.agents.program import Program
 from graphlms.agents.round import LinearRound, Round
 from graphlms.network.portable import cos_sin
 from graphlms.network.problems.base import Environment
-from graphlms.problems.registers import Registers
+from graphlms.problems.registers import Registers, signal_treatment
 
 
 class Predictors(Stateful):
@@ -86,11 +86,7 @@ class GraphTimePredictors(Predictors):
     def __init__(self, environment: Environment, learn_until: int, design: Design) -> None:
         super().__init__(environment, learn_until)
         self._design, node, algorithms = design, environment.node, environment.algorithms
-        # Algorithms that treat signals alike share a regressor. With `probe`, trust has a say.
-        treatments = [
-            a if a.signals.probe else (a.signals, a.missing_signal, a.screen_factor)
-            for a in algorithms
-        ]
+        treatments = [signal_treatment(algorithm) for algorithm in algorithms]
         self._firsts = [treatments.index(treatment) for treatment in treatments]
         self._regressors: dict[int, Regressor] = {
             at: build_regressor(node, design, algorithms[at], environment.plugins)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from graphlms import Emulator
-from graphlms.analysis.results.statistics import powers
+from graphlms.agents.measure import powers
 from graphlms.network.engine.moments import stride
 from graphlms.network.runtime.progress import Progress
 

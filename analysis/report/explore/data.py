@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps, colors
 
+from graphlms.agents.measure import decibels
 from graphlms.agents.memory import Array
 from graphlms.analysis.report import anomalies
 from graphlms.analysis.report.drawing import COLORS, short
@@ -14,7 +15,6 @@ from graphlms.analysis.report.explore.choice import Choice, choose
 from graphlms.analysis.report.page import sentences
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.entries import rows_of
-from graphlms.analysis.results.statistics import decibels
 from graphlms.analysis.results.units import duration
 
 MOST_ALGORITHMS = 8

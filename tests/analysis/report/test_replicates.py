@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 from pages import BASE, drawn, tables
 
+from graphlms.agents.measure import decibels, powers
 from graphlms.analysis.report.comparison import Comparison
 from graphlms.analysis.report.drawing import COLORS
 from graphlms.analysis.report.reports import page_of
 from graphlms.analysis.results.replicates import Setting, sweep_settings
-from graphlms.analysis.results.statistics import decibels, interval, powers
+from graphlms.analysis.results.statistics import interval
 from graphlms.cli.terminal import print_result
 
 pytestmark = pytest.mark.filterwarnings("error")
