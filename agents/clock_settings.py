@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge, Gt, Le
 
-from graphlms.agents.settings import Settings
+from graphlms.agents.settings import NonNegative, Settings
 
 Seconds = Annotated[float, Ge(0), Le(1e12)]
 Lasting = Annotated[float, Gt(0), Le(1e12)]
@@ -20,16 +20,18 @@ class ClockSettings(Settings):
 
     mode: Literal["wait", "free"] | None = None
     """With `wait`, each round lasts until the neighbours' messages are in. With `free`, no node
-    waits. Default: `free` if one of its keys is given, or with a trace or movement and no
-    `timeout`. Else `wait`."""
+    waits. Default: `free` if one of its keys is given, under `csma`, or if there is no
+    `timeout` and [the links bring a pace](time.md#two-clocks). Else `wait`."""
     compute: SecondsByNode | None = None
     """The time that a step takes. Default: 0, but 0.001 for `wait` if nothing else takes time."""
+    compute_power: NonNegative | None = None
+    """Watts that a node draws while it computes, on top of `links.idle_power`."""
     timeout: Seconds | None = None
     """For `wait`: how long after its step a node gives up on a message. Default: never; and if a
     message can fail to come, every round lasts as long as the longest can."""
     period: LastingByNode | None = None
     """For `free`: from one step of a node to its next. Default: `compute`, or the step of the
-    trace, or 0.1."""
+    trace, or 0.1, or more if shared air needs it."""
     drift: Annotated[float, Ge(0), Le(0.5)] | None = None
     """For `free`: each node's period is off by a share drawn from ± this, such as 40e-6."""
     stagger: bool | None = None

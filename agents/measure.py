@@ -9,14 +9,18 @@ import numpy as np
 from graphlms.agents.memory import Array
 
 TAKEN = frozenset(
-    """ack_bytes algorithm alone_mse backlog baseline_mse battery_j cell clock cluster computing_s
-    cost_gap death_s digest disagreement_db dishonest_links diverged drained_j energy_j energy_note
-    error estimate_bytes false_links first_death_s header_bytes held_out_accuracy held_out_loss
-    held_up_s high idle_energy_j inferred_cluster interval iteration living_nodes longest_queue low
-    measures messages missed_links msd_db mse node node_held_out_accuracy node_held_out_loss
-    other_bytes payload_bytes received_bytes resent_bytes run runs_died runs_with_a_death
-    scored_nodes seconds sending_s sent settled signal_bytes status steps target theory_msd_db
-    theory_note time_note to_target total_bytes transmissions unmet waiting_s x y""".split()  # noqa: SIM905
+    """
+    ack_bytes algorithm alone_mse backlog baseline_mse battery_j cell clock cluster compute_energy_j
+    computing_s cost_gap death_s delay_s delivery digest disagreement_db dishonest_links diverged
+    drained_j energy_j energy_note error estimate_bytes false_links first_death_s header_bytes
+    held_out_accuracy held_out_loss held_up_s high idle_energy_j inferred_cluster interval iteration
+    listening_energy_j living_nodes longest_queue low measures messages missed_links msd_db mse node
+    node_held_out_accuracy node_held_out_loss other_bytes payload_bytes received_bytes
+    receiving_energy_j resent_bytes run runs_died runs_with_a_death scored_nodes seconds
+    sending_energy_j sending_s sent settled signal_bytes sleep_energy_j status steps target
+    theory_msd_db theory_note time_note timeslot_s timeslots to_target total_bytes transmissions
+    unmet waiting_s x y
+    """.split()  # noqa: SIM905
 )
 """The results use these names themselves."""
 

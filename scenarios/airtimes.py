@@ -12,9 +12,11 @@ from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.message import Message
 from graphlms.network.links.settings import LinkSettings
+from graphlms.network.links.standard import longest_try
 from graphlms.network.links.timed.radio import Transmissions, airtime
 from graphlms.network.links.timing import Windows
 from graphlms.network.runtime.job import Job
+from graphlms.scenarios.air import SharedAir
 
 _SAMPLED_STEPS = range(2048)
 
@@ -41,6 +43,10 @@ class Transit:
 class Airtimes:
     """What one step of one algorithm asks of the radios."""
 
+    windows: Windows | None
+    shortest_period: float
+    """The shortest in which shared air carries every node's largest messages. Under CSMA, they
+    then fill half of the busiest neighbourhood's air."""
     messages: Array
     """The number of messages that each node sends."""
     slowest: list[Transit]
@@ -62,8 +68,8 @@ class Airtimes:
 class Radios:
     """The engine's own airtimes, for every node at once."""
 
-    def __init__(self, topology: Topology, links: LinkSettings, windows: Windows | None) -> None:
-        self._links, self._windows, timetable = links, windows, topology.timetable
+    def __init__(self, topology: Topology, links: LinkSettings) -> None:
+        self._links, timetable = links, topology.timetable
         self.outwards = outwards = topology.links_out[topology.links_out.exists]
         self._receivers = np.bincount(outwards.sender, minlength=len(topology.nodes))
         firsts = self._receivers.cumsum() - self._receivers
@@ -79,21 +85,36 @@ class Radios:
         each = [self._receivers.clip(0, 1 if m.is_broadcast else None) for m in messages]
         return sum(each, np.zeros_like(self._receivers))
 
-    def slowest(self, messages: list[Message]) -> Transit:
-        sizes = [_sizes(message).max() for message in messages]
-        sent, last_bit = self._on_air(messages, sizes, self._links.retries)
-        if self._windows:
-            sent, last_bit = self._windows.at_worst(sent), self._windows.at_worst(last_bit)
+    def slowest(self, messages: list[Message], windows: Windows | None) -> Transit:
+        sizes, turns = [_sizes(message).max() for message in messages], windows
+        if self._links.is_csma:  # as if each try had a slot that is as long as it can take
+            length = longest_try(self._links, max(sizes, default=0))
+            turns = Windows(length, 1, np.zeros(1), is_slotted=True)
+        sent, last_bit = self._on_air(messages, sizes, self._links.retries, turns)
+        if turns:
+            sent, last_bit = turns.at_worst(sent), turns.at_worst(last_bit)
         return Transit(sent, (last_bit + self._latency + self._links.jitter) * bool(messages))
 
     def quickest(self, messages: list[Message], *, may_skip: bool) -> Transit:
         """A message that `may_skip` others does not wait for them."""
         sizes = [sizes[sizes > 0].min(initial=sizes.max()) for sizes in map(_sizes, messages[:1])]
-        sent, last_bit = self._on_air(messages[:1], sizes, 0)
-        return Transit(sent, last_bit * (not may_skip) + self.outwards.latency)
+        sent, last_bit = self._on_air(messages[:1], sizes, 0, None)
+        is_unordered = may_skip or self._links.is_slotted
+        return Transit(sent, last_bit * (not is_unordered) + self.outwards.latency)
+
+    def shortest_period(
+        self, messages: list[Message], air: SharedAir, windows: Windows | None
+    ) -> float:
+        sizes = [_sizes(message).max() for message in messages]
+        if windows:
+            sent = self._on_air(messages, sizes, self._links.retries, windows)[0]
+            return float(sent.max()) * windows.turns
+        if not self._links.is_csma:
+            return 0.0
+        return 2 * float(air.around(self._on_air(messages, sizes, 0, None)[0]).max())
 
     def _on_air(
-        self, messages: list[Message], sizes: list[int], resends: int
+        self, messages: list[Message], sizes: list[int], resends: int, windows: Windows | None
     ) -> tuple[Array, Array]:
         """Nodes with as many receivers are alike, so each such number is one lane."""
         degrees, lane = np.unique(self._receivers, return_inverse=True)
@@ -101,16 +122,17 @@ class Radios:
         sent, last_bit = np.zeros(len(lane)), np.zeros(len(senders))
         for message, size in zip(messages, sizes, strict=True):
             payload = np.array(size)
-            load = Transmissions(
-                wanted, payload, 1 + resends, resends, payload if message.is_broadcast else None
-            )
-            air = airtime(self._links, load)
+            earlier = (self._links.frames(payload) - 1).clip(0) * (1 + resends)
+            broadcast = payload if message.is_broadcast else None
+            load = Transmissions(wanted, payload, earlier, 1 + resends, resends, broadcast)
+            air = airtime(self._links, load, windows)
             last_bit = sent[senders] + air.last_bits[self._rank, lane[senders]]
-            sent = sent + air.total[lane]
+            sent = sent + np.atleast_2d(air.total).max(axis=0, initial=0)[lane]
         return sent, last_bit
 
 
 def airtimes_of(job: Job, radios: Radios) -> Iterator[Airtimes]:
+    air = SharedAir(job.topology, job.experiment.links, job.experiment.seed)
     experiment, stepper, timetable = job.experiment, typical_node(job), job.topology.timetable
     for algorithm, ledger in zip(experiment.algorithms, stepper.ledgers, strict=True):
         pipelines = [pipeline for message in ledger.messages for pipeline in message.pipelines]
@@ -121,9 +143,13 @@ def airtimes_of(job: Job, radios: Radios) -> Iterator[Airtimes]:
         ]
         may_be_silent = any(pipeline.stream.may_stay_silent for pipeline in pipelines)
         may_skip = may_be_silent or bool(timetable and timetable.may_vanish)
+        largest = max((int(_sizes(message).max()) for message in ledger.messages), default=0)
+        windows = air.windows(largest, any(message.is_broadcast for message in ledger.messages))
         yield Airtimes(
+            windows=windows,
+            shortest_period=radios.shortest_period(ledger.messages, air, windows),
             messages=radios.count(ledger.messages),
-            slowest=[radios.slowest(messages) for messages in by_exchange],
+            slowest=[radios.slowest(messages, windows) for messages in by_exchange],
             quickest=radios.quickest(by_exchange[0], may_skip=may_skip),
             exchanges=max(1, len({each.exchange for each in fates})),
             may_fail=any(each.may_lose or each.longest_delay for each in fates)

@@ -6,13 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from graphlms.agents.memory import Array
-from graphlms.network import portable
 from graphlms.network.errors import InputError
-from graphlms.network.graphs.graph import Graph
+from graphlms.network.graphs.graph import EARTH_RADIUS, Graph, on_unit_sphere
 from graphlms.network.graphs.radio import Falloff, stretch
 from graphlms.network.graphs.settings import LatencyFile
 from graphlms.network.graphs.timetable import Constants, Timetable
-from graphlms.network.lanes.draws import KeyedRandom
+from graphlms.network.links.channel import keys_of, shadows, uniform
 from graphlms.readers.labels import listed
 from graphlms.readers.questions import asking
 from graphlms.readers.targets import link_ends
@@ -32,6 +31,15 @@ def link_lengths(graph: Graph, settings: ScenarioSettings) -> Array:
     return (1 if graph.geographic else unit) * np.nan_to_num(lengths)
 
 
+def points(graph: Graph, settings: ScenarioSettings) -> Array:
+    """Each node's place in metres, if the air needs it: nodes × axes."""
+    if graph.positions is None or not settings.links.path_loss:
+        return np.zeros((graph.nodes, 0))
+    if graph.geographic:
+        return EARTH_RADIUS * on_unit_sphere(graph.positions)
+    return (settings.links.meters_per_unit or 1) * graph.positions
+
+
 def latencies(graph: Graph, settings: ScenarioSettings, lengths: Array, notes: list[str]) -> Array:
     given, speed = settings.links.latency, settings.links.signal_speed
     if isinstance(given, Path | LatencyFile):
@@ -44,7 +52,9 @@ def latencies(graph: Graph, settings: ScenarioSettings, lengths: Array, notes: l
         least, most = given
         if least > most:
             raise InputError(f"links.latency: [{least:g}, {most:g}] should be [least, most]")
-        seconds = least + (most - least) * _uniform(graph, settings.seed, "latency")
+        seconds = least + (most - least) * uniform(
+            settings.seed, "latency", keys_of(*link_ends(graph))
+        )
     else:
         seconds = np.full(len(lengths), float(given or 0))
     if speed:
@@ -70,8 +80,8 @@ def link_timetable(
         if timetable.may_lose:
             raise InputError("links.path_loss: the trace already says how well each link delivers")
         _check_placed(graph, "links.path_loss")
-        falloff, shadows = Falloff.of(model), _normal(graph, settings.seed, "shadowing")
-        factors = np.append(1.0, stretch(model, model.shadowing * shadows))
+        falloff, draws = Falloff.of(model), shadows(settings.seed, keys_of(*link_ends(graph)))
+        factors = np.append(1.0, stretch(model, model.shadowing * draws))
         delivery = falloff.at(constants.length * factors) * constants.exists
         constants = replace(constants, stretch=factors, delivery=delivery)
         timetable = replace(timetable, falloff=falloff)
@@ -94,15 +104,3 @@ def _check_placed(graph: Graph, key: str) -> None:
     unplaced = np.isnan(graph.positions).any(axis=1) & (np.diff(graph.weights.indptr) > 0)
     if labels := [graph.labels[node] for node in np.flatnonzero(unplaced)]:
         raise InputError(f"{key}: these nodes have no position: {listed(labels)}")
-
-
-def _uniform(graph: Graph, seed: int, purpose: str) -> Array:
-    """A draw for each link id, keyed by the link's ends, so that further links change none."""
-    senders, receivers = link_ends(graph)
-    return KeyedRandom(seed, purpose, (senders << 32) + receivers, range(1)).uniform(range(1))[0]
-
-
-def _normal(graph: Graph, seed: int, purpose: str) -> Array:
-    """A Gaussian draw for each link, by Box and Muller's method."""
-    radius = np.sqrt(-2 * portable.log(1 - _uniform(graph, seed, f"{purpose} radius")))
-    return radius * portable.cos_sin(360 * _uniform(graph, seed, f"{purpose} angle"))[0]

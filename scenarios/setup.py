@@ -15,10 +15,12 @@ from graphlms.network.faults import Fault
 from graphlms.network.faults.world import Move
 from graphlms.network.graphs.graph import Graph
 from graphlms.network.graphs.topology import Topology
+from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timing import Timing
 from graphlms.network.runtime.job import Job
 from graphlms.problems.base import Data, Inputs
 from graphlms.readers.targets import find_nodes
+from graphlms.scenarios.air import with_access
 from graphlms.scenarios.algorithms import context_of, program_of, remarks, resolved_algorithms
 from graphlms.scenarios.ports import check_ports
 from graphlms.scenarios.schema.scenario import Scenario
@@ -77,10 +79,10 @@ class Setup:
 def prepare(scenario: Scenario) -> Setup:
     with scenario.blamed():
         data = load_data(scenario)
-        settings = _resolved(scenario, data)
-        data = replace(
-            data, notes=(*data.notes, *remarks(settings.algorithm, data, scenario.plugins))
-        )
+        links, idle_keys = with_access(scenario.settings.links, data.graph)
+        settings = _resolved(scenario, data, links)
+        said = (*remarks(settings.algorithm, data, scenario.plugins), *idle_keys)
+        data = replace(data, notes=(*data.notes, *said))
         for index, fault in enumerate(settings.fault):
             _check_fault(fault, data, f"fault.{index}")
         topology = build_topology(settings, data)
@@ -109,10 +111,10 @@ def prepare(scenario: Scenario) -> Setup:
         if is_timed(settings, job):
             settings, job, notes = timed(settings, job, data)
         else:
-            algorithms, said = zip(
+            algorithms, late = zip(
                 *(with_buffer(a, data, job, Lateness()) for a in settings.algorithm), strict=True
             )
-            settings, notes = replace(settings, algorithm=algorithms), [*chain(*said)]
+            settings, notes = replace(settings, algorithm=algorithms), [*chain(*late)]
             job = replace(job, experiment=replace(experiment, algorithms=algorithms))
         horizon = horizon_to_set(settings, job, data)
     if horizon:
@@ -159,7 +161,7 @@ def _moment_size(settings: ScenarioSettings, graph: Graph) -> int:
     return (graph.nodes + graph.links) * len(settings.algorithm)
 
 
-def _resolved(scenario: Scenario, data: Data) -> ScenarioSettings:
+def _resolved(scenario: Scenario, data: Data, links: LinkSettings) -> ScenarioSettings:
     settings = scenario.settings
     is_object = "graph" in scenario.objects
     usual_unit = 1.0 if is_object else settings.graph.usual_unit
@@ -169,7 +171,7 @@ def _resolved(scenario: Scenario, data: Data) -> ScenarioSettings:
         graph=settings.graph if is_object else settings.graph.resolved(),
         data=data.settings,
         algorithm=resolved_algorithms(scenario, data),
-        links=replace(settings.links, meters_per_unit=settings.links.meters_per_unit or usual_unit),
+        links=replace(links, meters_per_unit=links.meters_per_unit or usual_unit),
     )
 
 

@@ -11,11 +11,10 @@ from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.clock_settings import ClockSettings
 from graphlms.agents.memory import Array
 from graphlms.network.errors import InputError
-from graphlms.network.graphs.schedule import two_hop_colors
 from graphlms.network.graphs.settings import LatencyFile
 from graphlms.network.lanes.draws import generator_for
 from graphlms.network.links.timed.clocks import TIE, steps_missed
-from graphlms.network.links.timing import Timing, Windows
+from graphlms.network.links.timing import Timing
 from graphlms.network.runtime.job import Job
 from graphlms.problems.base import Data
 from graphlms.readers.graphs.moving_graph import USUAL_HORIZON
@@ -49,11 +48,7 @@ def timed(
         raise InputError(
             "algorithm: `centralized` sends nothing and takes no time; add one that does"
         )
-    windows = None
-    if settings.links.window:
-        turn = two_hop_colors(job.topology)
-        windows = Windows(settings.links.window, int(turn.max()) + 1, turn)
-    radios, algorithms, timings, notes = Radios(job.topology, settings.links, windows), [], [], []
+    radios, algorithms, timings, notes = Radios(job.topology, job.experiment.links), [], [], []
     for at, (algorithm, airtimes) in enumerate(
         zip(settings.algorithm, airtimes_of(job, radios), strict=True)
     ):
@@ -62,7 +57,7 @@ def timed(
             settings, job, data, radios, airtimes, f"algorithm.{at}.clock" if own else "clock"
         )
         clock = builder.resolved(replace(settings.clock, **own))
-        timing = builder.timing(clock, windows)
+        timing = builder.timing(clock)
         algorithm, said = with_buffer(algorithm, data, job, builder.lateness(timing))
         algorithms.append(replace(algorithm, clock=clock))
         timings.append(replace(timing, depth=builder.depth(timing, algorithm.signal_buffer or 0)))
@@ -88,11 +83,14 @@ def assumed_paces(given: ScenarioSettings, job: Job) -> list[str]:
     notes, timetable = [], job.topology.timetable
     for own, algorithm in zip(given.algorithm, job.experiment.algorithms, strict=True):
         mode = algorithm.clock.mode
-        key, usual = ("period", USUAL_PERIOD) if mode == "free" else ("compute", USUAL_COMPUTE)
+        key = "period" if mode == "free" else "compute"
         stated = [getattr(c, name) for c in (own.clock, given.clock) for name in (key, "compute")]
         stated += [timetable.resolution] if timetable and mode == "free" else []
-        if getattr(algorithm.clock, key) == usual and usual not in stated:
-            notes.append(f"nothing sets the pace of `{mode}`, so clock.{key} is {usual:g} s")
+        stated += [max(np.ravel([*c.values()] if isinstance(c, dict) else c)) for c in stated if c]
+        if (value := getattr(algorithm.clock, key)) and value not in stated:
+            is_usual = value in (USUAL_PERIOD, USUAL_COMPUTE)
+            whose = "" if is_usual else f" for {algorithm.name}, which the air can carry"
+            notes.append(f"nothing sets the pace of `{mode}`, so clock.{key} is {value:g} s{whose}")
     return list(dict.fromkeys(notes))
 
 
@@ -120,12 +118,19 @@ def _user_of_whole_graph(settings: ScenarioSettings) -> str | None:
     """What would change from the first iteration on, if more pairs were to meet later."""
     users = {
         "the schedule of links.window": settings.links.window,
+        "the schedule of links.access": settings.links.is_slotted,
         "the table of links.latency": isinstance(settings.links.latency, Path | LatencyFile),
         "a fault's share of the links": any(
             isinstance(getattr(fault, "links", None), float) for fault in settings.fault
         ),
     }
     return next((user for user, is_used in users.items() if is_used), None)
+
+
+def _rounded_up(seconds: float) -> float:
+    """To two digits."""
+    digits = 1 - math.floor(math.log10(seconds))
+    return round(math.ceil(seconds * 10**digits * (1 - 1e-9)) / 10**digits, digits)
 
 
 @dataclass
@@ -138,12 +143,20 @@ class _Builder:
     place: str
 
     def resolved(self, clock: ClockSettings) -> ClockSettings:
-        timetable = self.job.topology.timetable
-        has_own_time = timetable is not None and timetable.duration < math.inf
+        timetable, links = self.job.topology.timetable, self.settings.links
+        # How often deliveries were measured says nothing of how often a radio can send.
+        has_own_time = bool(
+            timetable and timetable.duration < math.inf and (timetable.may_vanish or not links.rate)
+        )
         has_ticks = bool(clock.period or clock.slot or clock.drift or clock.stagger)
-        is_free = has_ticks or (has_own_time and clock.timeout is None)
+        is_free = has_ticks or links.is_csma or (has_own_time and clock.timeout is None)
         mode = clock.mode or ("free" if is_free else "wait")
         clock = replace(clock, mode=mode)
+        if links.is_csma and (mode == "wait" or (clock.timeout is not None and not has_ticks)):
+            raise InputError(
+                f'{self.place}: links.access is "csma", which needs free clocks; leave out `mode` '
+                'and `timeout`, or set links.access to "schedule" or "ideal"'
+            )
         if mode == "wait":
             takes_time = any(transit.arrived.any() for transit in self.airtimes.slowest)
             usual = 0.0 if takes_time else USUAL_COMPUTE
@@ -153,7 +166,11 @@ class _Builder:
             is_busy = np.all(list(given.values()) if isinstance(given, dict) else given)
             usual = timetable.resolution if timetable and has_own_time else USUAL_PERIOD
             usual = max(usual, float(self._by_node(given, "compute").max()))
-            clock = replace(clock, period=clock.compute if is_busy and not has_own_time else usual)
+            own = clock.compute if is_busy and not has_own_time else usual
+            needed = self.airtimes.shortest_period * links.follows_the_standard * (not has_own_time)
+            if needed > self._by_node(own, "period").min():
+                own = max(_rounded_up(needed), float(self._by_node(given, "compute").max()))
+            clock = replace(clock, period=own)
         if clock.slot is None:
             period, phase = self._ticks(clock)
             multiples = period / period.min()
@@ -162,7 +179,7 @@ class _Builder:
             clock = replace(clock, slot=float(period.min() if is_aligned else shortest / 10))
         return clock
 
-    def timing(self, clock: ClockSettings, windows: Windows | None) -> Timing:
+    def timing(self, clock: ClockSettings) -> Timing:
         """The algorithm's timing, with its `depth` still to be set."""
         links, nodes, is_free = self.settings.links, self.data.graph.nodes, clock.mode == "free"
         compute = self._by_node(clock.compute or 0, "compute")
@@ -173,7 +190,11 @@ class _Builder:
         if is_free:
             self._check_free(clock, period, compute, is_common)
         allowed, ends = (period if is_free else timeout) * TIE, self._exchange_ends(compute)
-        may_back_up = self._may_overflow() or bool((self.airtimes.longest_airtime > allowed).any())
+        may_back_up = (
+            links.is_csma
+            or self._may_overflow()
+            or bool((self.airtimes.longest_airtime > allowed).any())
+        )
         by_clock = clocks.shape[1] <= FEW_CLOCKS or self.airtimes.goes_by_count
         longest = (
             ends[-1] if timeout == math.inf else compute.max() + self.airtimes.exchanges * timeout
@@ -193,7 +214,8 @@ class _Builder:
             longest_iteration=clock.slot if is_free and clock.slot else float(longest),
             slots_under_way=math.ceil(under_way * TIE / (clock.slot or 1)) * is_free,
             queue=self._queue(),
-            windows=windows,
+            windows=self.airtimes.windows,
+            compute_power=clock.compute_power or 0.0,
             battery=self._by_node(links.battery or math.inf, "battery"),
             has_batteries=links.battery is not None,
             may_back_up=may_back_up,
@@ -207,9 +229,12 @@ class _Builder:
             self.radios.outwards.sender,
             timing.may_back_up and not timing.has_fixed_rounds,
         )
+        shares = timing.exchanges if self.settings.links.is_csma else 1
+        if self.settings.links.is_csma:  # its radios seldom take as long as they could
+            is_behind = self.airtimes.shortest_period > 2 * timing.period.min()
         quickest = timing.compute[senders] + self.airtimes.quickest.arrived
         slowest = (timing.compute + is_behind * self._longest_in_queue())[senders]
-        slowest += self.airtimes.slowest[0].arrived
+        slowest = (slowest + self.airtimes.slowest[0].arrived) * shares
 
         def steps(seconds: Array, delay: Array | int) -> Array:
             if timing.is_free:
@@ -253,7 +278,12 @@ class _Builder:
                 "moments, so they need one period, with no drift or stagger. "
                 'Use mode = "wait", or another problem such as "regression"'
             )
-        if problem.has_rows and not math.isclose(clock.slot, period[0]):
+        is_finer = not math.isclose(clock.slot, period[0])
+        if problem.has_one_period and self.settings.links.is_csma and is_finer:
+            raise InputError(
+                f"{place}.slot: under CSMA, a graph filter's slot is its period, so leave it out"
+            )
+        if problem.has_rows and is_finer:
             raise InputError(
                 f"{place}.slot: an iteration is a row of the recording, so leave it out"
             )

@@ -10,7 +10,7 @@ from graphlms.network.graphs.topology import Links, Nodes, Topology
 from graphlms.network.lanes.draws import generator_for
 from graphlms.problems.base import Data
 from graphlms.readers.targets import fault_targets, find_nodes, link_ends, reverse_links
-from graphlms.scenarios.propagation import latencies, link_lengths, link_timetable
+from graphlms.scenarios.propagation import latencies, link_lengths, link_timetable, points
 from graphlms.scenarios.schema.tables import ScenarioSettings
 
 
@@ -30,6 +30,7 @@ def build_topology(settings: ScenarioSettings, data: Data) -> Topology:
         if data.traits.is_shifted
         else np.ones((graph.nodes, order)),
         targeted=_targeted(graph, settings, on_links=False),
+        point=points(graph, settings),
     )
     links = Links(
         id=np.arange(len(senders), dtype=np.int32),

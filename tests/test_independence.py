@@ -67,6 +67,8 @@ def test_a_run_that_stops_is_the_beginning_of_one_that_does_not(inline, seed):
 def test_by_default_only_a_fault_makes_a_waiting_nodes_message_late(inline, seed):
     scenario = random_mixture(seed)
     scenario["fault"] = [fault for fault in scenario["fault"] if fault["kind"] != "delay"]
+    if scenario["links"].get("access") == "csma":
+        scenario["links"]["access"] = "schedule"
     result = inline.run(scenario, set={"algorithm.*.clock": {"mode": "wait", "compute": [0, 0.01]}})
     assert not result.algorithms["messages.late"].any()
 

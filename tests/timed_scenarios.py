@@ -47,6 +47,19 @@ def random_timed_scenario(seed):
     return scenario | {"clock": draw.choice(clocks), "links": links}
 
 
+def random_shared_air(seed):
+    """Those scenarios on radios that keep a schedule or contend, with frames of a few numbers."""
+    scenario, draw = random_timed_scenario(seed), random.Random(f"air {seed}")
+    links = {key: value for key, value in scenario["links"].items() if key != "window"}
+    links |= {"radio": "802.15.4", "rate": 250e3, "access": "csma" if seed % 2 else "schedule"}
+    links |= draw.choice([{}, {"frame_bytes": 10}])
+    links |= {"battery": [0.01, 0.2]} if "battery" in links else {}
+    clock = scenario["clock"] | draw.choice([{}, {"compute_power": 0.005}])
+    if seed % 2 and ("period" not in clock or "problem" not in scenario["data"]):
+        clock = {"period": 0.02, "compute": [0.0, 0.02]}
+    return scenario | {"links": links, "clock": clock}
+
+
 def random_mixture(seed):
     """Programs of every kind over clocks, radios, movement and faults. The values are round, and
     many are exact multiples of each other, since ties are where two formulas part."""
@@ -96,9 +109,19 @@ def random_mixture(seed):
         "fault": draw.sample(faults, draw.choice([0, 1, 1, 2])),
         "report": {"fault_impact": False},
     }
+    if "radio" in links and "window" not in links:
+        _share_the_air(scenario, random.Random(f"air {seed}"), has_one_period, moves)
     if seed % 4 == 2:
         scenario["algorithm"][0] |= {"program": PLUGIN, "options": {"program": {"chance": 0.5}}}
     return scenario
+
+
+def _share_the_air(scenario, draw, has_one_period, moves):
+    access = draw.choice(["csma", "csma", "ideal" if moves else "schedule"])
+    scenario["links"] |= {"access": access} | draw.choice([{}, {"frame_bytes": 8}])
+    for algorithm in scenario["algorithm"] if access == "csma" else ():
+        if has_one_period or "period" not in algorithm["clock"]:
+            algorithm["clock"] = {"period": 0.02, "compute": [0.0, 0.01]}
 
 
 def _program(draw, name, problem, has_one_period, moves):

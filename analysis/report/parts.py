@@ -95,6 +95,7 @@ def scores(entry: Entry) -> Row:
         "False links": percent(facts["false_links"]),
         "Missed links": percent(facts["missed_links"]),
         "Liars' links": percent(facts["dishonest_links"]),
+        "Delivery": percent(facts.get("delivery") if facts.get("seconds") else None),
         "Bytes": size(facts["total_bytes"]),
         "Energy": energy(facts["energy_j"]),
         "First death": first_death(facts, entry.summary),
@@ -218,12 +219,12 @@ def spending_plots(
         silent and "What sends no messages has no curve.",
         note,
     )
-    model = "by the first-order radio model"
+    model = "the energy to send and receive, by the first-order radio model."
     if any(entry.is_timed for entry in entries):
-        model = "and to idle"
+        model = "all the energy that the nodes draw."
     for spent, key, caption in (
         ("bytes", "total_bytes", "the bytes sent, with headers, resends and acknowledgements."),
-        ("energy", "energy_j", f"the energy to send and receive, {model}."),
+        ("energy", "energy_j", model),
     ):
         if any(entry.value(key) > 0 for entry in entries):
             draw = partial(plots_costs.error_against, spent, entries, target)

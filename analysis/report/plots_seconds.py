@@ -78,9 +78,9 @@ def messages(trace: pd.DataFrame, labels: list[str], sheet: Sheet) -> None:
             ends = [some[end].map(rows) for end in ("sender", "receiver")]
             lines = axes.plot(times, ends, c=color, ls=ls, lw=0.8, marker=">", ms=4, markevery=[1])
             keys.append((lines[0], name))
-    if len(lost := trace[~has_come]):
-        (crosses,) = axes.plot(lost["sent_s"], lost["sender"].map(rows), "x", color=GREY)
-        keys.append((crosses, "lost"))
+    for (fate, lost), marker in zip(trace[~has_come].groupby("fate"), "x+1_", strict=False):
+        (crosses,) = axes.plot(lost["sent_s"], lost["sender"].map(rows), marker, color=GREY)
+        keys.append((crosses, str(fate).replace("_", " ")))
     _name_rows(axes, labels)
     axes.grid(True, axis="y")
     sheet.legend(keys)

@@ -32,6 +32,7 @@ SECTIONS: list[tuple[str, Callable[[Run], Iterable[Block]]]] = [
     ("Clusters and trust", graph.clusters),
     ("Clusters and trust", graph.trust),
     ("Messages and bytes", traffic.traffic),
+    ("Messages and bytes", traffic.energy_by_state),
     ("Messages and bytes", graph.traffic_map),
     ("What accuracy costs", traffic.costs),
     ("Message trace", traffic.trace),

@@ -10,7 +10,7 @@ from graphlms.analysis.report.page import Plot, sentences
 from graphlms.analysis.report.parts import named
 from graphlms.analysis.report.plots_time import Periods
 from graphlms.analysis.results.entries import Entry
-from graphlms.analysis.results.units import duration, first_death
+from graphlms.analysis.results.units import duration, first_death, percent
 
 _ALIKE = 1.05
 """Runs whose lengths are within this factor took about as long."""
@@ -24,6 +24,7 @@ def in_short(entries: Sequence[Entry]) -> str:
         _race(timed),
         of_final_errors(timed) or f"The run lasts {duration(timed[0].value('seconds'))}.",
         _deaths(timed),
+        _collisions(timed),
         *(f"Note that {note}." for note in list(notes)[:1]),
     )
 
@@ -47,6 +48,14 @@ def _race(timed: list[Entry]) -> str:
     return sentences(
         verdict, missing and f"With {named(missing)}, the run ends without reaching it."
     )
+
+
+def _collisions(timed: list[Entry]) -> str:
+    if not any(entry.facts["messages"].get("collided") for entry in timed):
+        return ""
+    shares = sorted(filter(None, (entry.facts.get("delivery") for entry in timed))) or [0]
+    arrive = " to ".join(dict.fromkeys(map(percent, (shares[0], shares[-1]))))
+    return f"Frames collide, and {arrive} of the messages arrive."
 
 
 def _deaths(timed: list[Entry]) -> str:

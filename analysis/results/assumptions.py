@@ -54,14 +54,14 @@ def _sentences(setup: Setup, algorithm: Algorithm, causes: list[Cause]) -> list[
 
 
 def _of_traffic(track: Track) -> Iterator[Cause]:
-    traffic, has_resends = track.traffic, track.experiment.links.retries
+    traffic = track.traffic
     ways = {
-        "were lost": traffic["missed"] if has_resends else traffic["dropped"] + traffic["unheard"],
+        "were lost": traffic["missed"],
         "came late": traffic["late"] + traffic["unfinished"],
         "found a full queue": traffic["overflowed"],
         "were rejected": traffic["rejected"],
     }
-    offered = traffic["sent"] - traffic["resends"] + traffic["overflowed"]
+    offered = traffic["offered"]
     if found := [f"{count(number)} {how}" for how, number in ways.items() if number > 0]:
         yield Assumption.PUNCTUAL, f"of {count(offered)} messages {' and '.join(found)}"
     if track.is_timed and (dead := np.isfinite(track.outcome.finals.node_times.died_at)).any():

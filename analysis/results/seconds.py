@@ -10,6 +10,7 @@ from graphlms.analysis.results.statistics import STRETCHES, is_settled, ratio
 from graphlms.analysis.results.track import Track
 from graphlms.analysis.results.units import duration
 from graphlms.network.graphs.timetable import Timetable
+from graphlms.network.links.timing import Timing
 
 TIME_FACTS = ("clock", "seconds", "first_death_s", "runs_with_a_death", "living_nodes")
 
@@ -19,16 +20,32 @@ def time_facts(track: Track, timetable: Timetable | None) -> dict[str, Any]:
     if not track.is_timed:
         return {}
     (timing,), deaths = track.experiment.timings, track.outcome.finals.node_times.died_at
-    firsts = deaths.min(axis=0)
+    firsts, traffic = deaths.min(axis=0), track.traffic
+    transit = track.outcome.finals.link_times.transit.sum() / track.experiment.runs
+    of_messages = traffic["sender_energy"] + traffic["receiver_energy"]
     return {
         "clock": "free" if timing.is_free else "wait",
         "seconds": track.seconds[-1],
         "first_death_s": _mean_of_finite(firsts),
         "runs_with_a_death": np.isfinite(firsts).sum() if timing.has_batteries else None,
         "living_nodes": np.isinf(deaths).sum(axis=0).mean() if timing.has_batteries else None,
-        "idle_energy_j": track.traffic["idle_energy"],
+        "delay_s": ratio(transit, traffic["arrived"]),
+        "sending_energy_j": traffic["sending_energy"],
+        "receiving_energy_j": of_messages - traffic["sending_energy"],
+        "listening_energy_j": traffic["listen_energy"],
+        "sleep_energy_j": traffic["sleep_energy"],
+        "compute_energy_j": traffic["compute_energy"],
+        "idle_energy_j": traffic["idle_energy"],
+        **_schedule_facts(timing),
         "time_note": outlasting(timetable, track.seconds[-1]),
     } | ({"settled": _is_settled(track)} if track.headline.can_settle else {})
+
+
+def _schedule_facts(timing: Timing) -> dict[str, Any]:
+    windows = timing.windows
+    if not (windows and windows.is_slotted):
+        return {}
+    return {"timeslots": windows.turns, "timeslot_s": windows.length}
 
 
 def outlasting(timetable: Timetable | None, seconds: float) -> str | None:

@@ -20,7 +20,7 @@ NOISE_MARGIN = 5.0
 JUMP_DB = 3.0
 
 
-def ratio(numerator: Array, denominator: Array) -> Array:
+def ratio(numerator: Array | float, denominator: Array | float) -> Array:
     """NaN where the denominator is zero: nothing was there to measure."""
     return numerator / np.where(denominator > 0, denominator, np.nan)
 

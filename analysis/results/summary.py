@@ -27,8 +27,9 @@ SCORES = (
     *("false_links", "missed_links"),
 )
 MESSAGE_COUNTS = (
-    *("sent", "delivered", "lost", "dropped", "unheard", "unfinished"),
-    *("resends", "acks", "late", "duplicated", "rejected", "overflowed", "transmissions"),
+    *("sent", "delivered", "lost", "dropped", "collided", "unheard", "unfinished"),
+    *("resends", "acks", "late", "duplicated", "rejected", "overflowed", "given_up"),
+    "transmissions",
 )
 BYTE_COUNTS = (
     *("payload_bytes", "signal_bytes", "estimate_bytes", "other_bytes", "resent_bytes"),
@@ -70,6 +71,7 @@ def summarize(setup: Setup, measured: Measured, twins: Twins) -> dict[str, Any]:
         "first_run": experiment.first_run,
         "score_from": experiment.score_from,
         "medium": experiment.links.medium,
+        "access": experiment.links.access,
         "digest": joint_digest([track.digest for track in tracks]),
         "notes": list(setup.notes),
         "runtime": runtime,
@@ -112,6 +114,7 @@ def _algorithm(setup: Setup, track: Track) -> dict[str, Any]:
         "theory_note": track.theory_note,
         "dishonest_links": trusted["dishonest"],
         "messages": {name: traffic[name] for name in MESSAGE_COUNTS},
+        "delivery": ratio(traffic["arrived"], traffic["offered"]),
         **{name: traffic[name] for name in BYTE_COUNTS},
         "energy_j": traffic["energy"],
         "energy_note": track.energy_note,

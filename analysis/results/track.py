@@ -113,13 +113,22 @@ class Track:
         links, runs = self.experiment.links, self.experiment.runs
         kept = dict(zip(columns, sums.T, strict=True))
         book = {str(column): kept.get(column, np.zeros(len(sums))) for column in COLUMNS}
-        book["lost"] = book["dropped"] + book["unheard"] + book["unfinished"]
+        book["lost"] = book["dropped"] + book["collided"] + book["unheard"] + book["unfinished"]
+        # These are booked only where they do not follow from the others.
+        if Column.OFFERED not in self.outcome.finals.columns:
+            book["offered"] = book["sent"] - book["resends"] + book["overflowed"]
+        if not (links.retries or self.experiment.contends):
+            book["missed"] = book["dropped"] + book["unheard"]
+        if not links.retries:
+            book["sending_energy"] = book["sender_energy"]
+        book["arrived"] = book["offered"] - book["overflowed"] - book["missed"]
         book["payload_bytes"] = book["resent_bytes"] + sum(book[name] for name in PAYLOAD.values())
         book["header_bytes"] = links.header_bytes * book["transmissions"]
         book["ack_bytes"] = links.ack_bytes * book["acks"]
         book["total_bytes"] = book["payload_bytes"] + book["header_bytes"] + book["ack_bytes"]
         if self.energy_note:
-            book["sender_energy"] = book["receiver_energy"] = np.full(len(sums), np.nan)
+            unknown = ("sender_energy", "receiver_energy", "sending_energy")
+            book |= dict.fromkeys(unknown, np.full(len(sums), np.nan))
         book["energy"] = sum(book[name] for name in ENERGIES)
         return {
             name: values / (np.nan if self.algorithm.is_centralized else runs)
@@ -136,7 +145,7 @@ class Track:
         for at, column in enumerate(self.outcome.finals.columns):
             counts = np.append(links.traffic[:, at], nodes.traffic[:, at])
             # Which columns are kept depends on the other algorithms, and on faults that never fire.
-            if counts.any() and column not in (*ENERGIES, Column.MISSED):
+            if counts.any() and column not in (*ENERGIES, Column.SENDING_ENERGY, Column.MISSED):
                 parts[column] = counts
         if self.is_timed:
             parts |= self.outcome.finals.node_times.columns()

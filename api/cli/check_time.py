@@ -12,6 +12,7 @@ from graphlms.analysis.results.track import Track
 from graphlms.analysis.results.units import duration, percent
 from graphlms.cli.terminal import console, print_known
 from graphlms.network.faults import Delaying
+from graphlms.readers.labels import counted
 from graphlms.scenarios.setup import Setup
 from graphlms.study.dry_run import DryRun
 
@@ -35,6 +36,7 @@ def print_times(setups: list[Cell], cells: int) -> None:
             rows.append(values | {"algorithm": str(algorithm.name)} | _row(trial))
             name = repr(algorithm.name) + f" and {cell}" * bool(cell)
             lines += [f"Warning: with {name}, {trouble}." for trouble in _troubles(trial)]
+            lines += [f"With {name}, {fact}." for fact in _air(trial)]
             lines += _caveats(trial)
             lines += unmet_warnings(setup, algorithm, trial.track, name)
             lengths.append(trial.iterations)
@@ -76,6 +78,23 @@ def _roughly(seconds: float) -> str:
     return f"about {duration(seconds, 2)}" if seconds < np.inf else "–"
 
 
+def _air(trial: DryRun) -> Iterator[str]:
+    links, windows = trial.job.experiment.links, trial.timing.windows
+    if not ((windows or links.is_csma) and trial.track.traffic["sent"]):
+        return
+    (node, share), shortest = trial.busiest, duration(trial.shortest_period, 3)
+    full = f"the air is {percent(share)} full around {trial.job.name_nodes([node])}, the busiest"
+    if windows:
+        turns = counted(windows.turns, "time slot" if windows.is_slotted else "window")
+        carries = f"the schedule has {turns} of {duration(windows.length)}"
+        yield f"{full}; {carries}, and the shortest period that it can carry is {shortest}"
+    else:
+        yield (
+            f"{full}, and {percent(trial.delivery)} of the messages arrive; the shortest period "
+            f"that it can carry is {shortest}, and collisions begin long before that"
+        )
+
+
 def _troubles(trial: DryRun) -> Iterator[str]:
     timing, name_nodes, lost = trial.timing, trial.job.name_nodes, trial.overflowed
     load = trial.airtime / timing.period if timing.is_free else np.zeros(len(lost))
@@ -88,6 +107,11 @@ def _troubles(trial: DryRun) -> Iterator[str]:
             f"{duration(timing.period[worst])}. Its queue will fill, its messages will come late, "
             f"and then about {1 - 1 / load[worst]:.0%} of them will overflow. Lengthen the period, "
             "or send less"
+        )
+    elif trial.job.experiment.contends and (is_slow := trial.busiest[1] > 1):
+        yield (
+            "the messages need more time than the air has, so most will collide, be given up or "
+            "overflow. Lengthen the period, broadcast, or send less"
         )
     if lost.any() and not is_slow:
         full = (-lost).argsort(kind="stable")[: np.count_nonzero(lost)]

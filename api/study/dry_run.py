@@ -5,6 +5,7 @@ Rounds stretch with losses, resends, queues and shared channels, and only the en
 
 import math
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from graphlms.network.engine.loop import RoundLoop
 from graphlms.network.engine.records import Finals
 from graphlms.network.engine.seconds import in_iterations
 from graphlms.network.runtime.job import Job, Outcome
+from graphlms.scenarios.air import SharedAir
 
 _STEPS = 128
 """The steps of the slowest node that a dry run covers, if that is not too much work."""
@@ -43,6 +45,11 @@ class DryRun:
         experiment = in_iterations(experiment, job.topology, job.problem)
         # The end of a run would cut off what the radios still hold.
         loop = RoundLoop(replace(experiment, iterations=2**62), job.topology, job.problem)
+        self._may_stay_silent = any(
+            pipeline.stream.may_stay_silent
+            for message in loop.steppers[0].ledgers[0].messages
+            for pipeline in message.pipelines
+        )
         try:
             records = loop.advance(0, self.iterations, lambda exchange: None)
             outcome = Outcome(records, Finals.joined(loop.finals()), {})
@@ -77,16 +84,52 @@ class DryRun:
     @property
     def overflowed(self) -> Array:
         """The share of each node's messages that found its queue full."""
-        lost = self._by_sender("overflowed")
-        offered = self._by_sender("sent") - self._by_sender("resends") + lost
-        return lost / offered.clip(1)
+        return self._by_sender("overflowed") / self._by_sender("offered").clip(1)
+
+    @property
+    def _on_air(self) -> Array:
+        """The seconds that each node would send for a step, if its radio sent all of it."""
+        unsent = (
+            self._by_sender("given_up") / self._by_sender("offered").clip(1)
+        ) + self.overflowed
+        return self._nodes.sending / self._nodes.steps.clip(1) / (1 - unsent).clip(1e-9)
 
     @property
     def airtime(self) -> Array:
         """What a free node's radio needs for all that one step hands it."""
-        windows = self.timing.windows
-        each = self._nodes.sending / self._nodes.steps.clip(1) * (windows.turns if windows else 1)
-        return each / (1 - self.overflowed).clip(1e-9)
+        windows, links = self.timing.windows, self.job.topology.links_in
+        if not (windows and windows.is_slotted):
+            return self._on_air * (windows.turns if windows else 1)
+        traffic, slots = self.track.link_traffic, np.zeros(len(self.job.labels))
+        if windows.is_by_link:
+            share = 1 - traffic["overflowed"] / traffic["offered"].clip(1)
+            np.maximum.at(slots, links.sender, traffic["transmissions"] / share.clip(1e-9))
+        else:
+            slots = self._by_sender("transmissions") + self.track.broadcast_traffic["transmissions"]
+            slots /= (1 - self.overflowed).clip(1e-9)
+        return slots / self._nodes.steps.clip(1) * windows.turns * windows.length
+
+    @cached_property
+    def busiest(self) -> tuple[int, float]:
+        """The node that senses most frames, its own too, and the share of the time that they would
+        fill if none overlapped."""
+        experiment, timing = self.job.experiment, self.timing
+        air = SharedAir(self.job.topology, experiment.links, experiment.seed)
+        pace = timing.period if timing.is_free else self.each_iteration
+        shares = air.around(self._on_air / pace, self.seconds)
+        return int(shares.argmax()), float(shares.max())
+
+    @property
+    def shortest_period(self) -> float:
+        """The shortest that the air carries, if all periods shrink or grow alike."""
+        timing = self.timing
+        pace = timing.period if timing.is_free else np.full(1, self.each_iteration)
+        load = (self.airtime / pace).max() if timing.windows else self.busiest[1]
+        return float(load * pace.min())
+
+    @property
+    def delivery(self) -> float:
+        return float(ratio(self.track.traffic["arrived"], self.track.traffic["offered"]))
 
     @property
     def late(self) -> float:
@@ -97,10 +140,7 @@ class DryRun:
     @property
     def misses_messages(self) -> bool:
         """Whether some node may wait for a message that never comes."""
-        encodings = self.track.algorithm.signals, self.track.algorithm.estimates
-        return bool(self.track.traffic["lost"]) or any(
-            e.change or e.probe or e.to == "random" for e in encodings
-        )
+        return bool(self.track.traffic["lost"]) or self._may_stay_silent
 
     @property
     def lifetimes(self) -> Array:

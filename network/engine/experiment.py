@@ -43,3 +43,8 @@ class Experiment:
     @property
     def run_numbers(self) -> range:
         return range(self.first_run, self.first_run + self.runs)
+
+    @property
+    def contends(self) -> bool:
+        """Whether the radios contend for the air, and so need a medium."""
+        return self.links.is_csma and bool(self.timings)

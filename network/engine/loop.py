@@ -6,6 +6,7 @@ import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.network.engine.blame import blame_plugin
+from graphlms.network.engine.contention import Air, Contention, new_medium
 from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.records import Finals, Records
 from graphlms.network.engine.stepper import Stepper
@@ -15,6 +16,7 @@ from graphlms.network.lanes.batch import Batch
 from graphlms.network.lanes.draws import spans
 from graphlms.network.lanes.grouping import grouped
 from graphlms.network.lanes.snapshot import Snapshot
+from graphlms.network.links.csma.station import CsmaRadio
 from graphlms.network.links.message_buffer import MessageBuffer
 from graphlms.network.problems.base import Problem
 
@@ -35,8 +37,10 @@ class RoundLoop:
         problem: Problem,
         host: int = 0,
         groups: list[Array] | None = None,
+        air: Air | None = None,
     ) -> None:
-        """`groups` are the rows of each batch. By default they are chosen for speed."""
+        """`groups` are the rows of each batch. By default they are chosen for speed. `air` leads to
+        a medium elsewhere. A host that needs one and is given none must hold all nodes."""
         self.experiment = experiment
         # After one large block is freed, glibc keeps memory instead of faulting it in every round.
         np.empty(2**21)
@@ -55,6 +59,10 @@ class RoundLoop:
         ]
         for stepper in self.steppers:
             stepper.attach(self.buffers)
+        self._medium = new_medium(experiment, topology) if experiment.contends and not air else None
+        radios = [s.radio for s in self.steppers if isinstance(s.radio, CsmaRadio)]
+        air = air or self._medium
+        self._contention = Contention(radios, topology.nodes.id, air) if air else None
 
     def advance(self, start: int, stop: int, swap: Swap) -> Records:
         # Overflow is reported once, as divergence.
@@ -76,6 +84,8 @@ class RoundLoop:
                     for fill_frame in frame_fillers:
                         fill_frame()
                     swap(exchange)
+                    if self._contention:
+                        self._contention.exchange(iteration, exchange)
                     for stepper in steppers:
                         stepper.go_on(iteration, exchange)
             for stepper in steppers:
@@ -88,11 +98,14 @@ class RoundLoop:
         return Records.of_all_nodes(settled)
 
     def save(self) -> list[Snapshot]:
-        return [Snapshot.of(stepper.batch, stepper.state()) for stepper in self.steppers]
+        saved = [Snapshot.of(stepper.batch, stepper.state()) for stepper in self.steppers]
+        return [*saved, self._medium.save()] if self._medium else saved
 
     def restore(self, snapshots: list[Snapshot]) -> None:
         for stepper in self.steppers:
             stepper.restore(snapshots)
+        if self._medium:
+            self._medium.restore(snapshots)
 
     def finals(self) -> list[Finals]:
         return [stepper.finals() for stepper in self.steppers]

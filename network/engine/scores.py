@@ -10,7 +10,7 @@ from graphlms.network.engine.moments import Moments
 from graphlms.network.engine.records import Divergences, Finals, Measurements, Records
 from graphlms.network.links.fates import ALWAYS
 from graphlms.network.links.ledger import Ledger
-from graphlms.network.links.trace import Trace, traced
+from graphlms.network.links.trace import Trace
 from graphlms.network.problems.base import World
 
 
@@ -130,10 +130,9 @@ class Scores(Stateful):
     def _trace(self, span: range) -> Trace:
         wanted = self.experiment.trace if self._has_traced_links else range(0)
         traces = [
-            traced(algorithm, message, span, wanted)
-            for algorithm, ledger in enumerate(self.ledgers)
-            for message in ledger.messages
-            if wanted.start < span.stop and span.start < wanted.stop
+            trace
+            for algorithm, ledger in enumerate(self.ledgers if wanted else [])
+            for trace in ledger.trace(algorithm, span, wanted)
         ]
         return Trace.joined(traces) if traces else records.NO_TRACE
 

@@ -15,10 +15,13 @@ from graphlms.network.faults.scope import Circumstances
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.lanes.snapshot import Snapshot
 from graphlms.network.links.columns import ALWAYS_KEPT, Column
+from graphlms.network.links.csma.ledger import CsmaLedger
+from graphlms.network.links.csma.station import CsmaRadio, CsmaRoutes
 from graphlms.network.links.ledger import Ledger
 from graphlms.network.links.message_buffer import MessageBuffer, RowSpec
 from graphlms.network.links.routes import Routes
 from graphlms.network.links.timed.clocks import FreeClock, WaitingClock
+from graphlms.network.links.timed.energy import energy_columns
 from graphlms.network.problems.base import Environment, Problem, World
 
 
@@ -48,7 +51,9 @@ class Stepper:
             for index, program in enumerate(self.programs)
         ]
 
-        self.routes = Routes(self.faults, experiment.links, clock, bool(experiment.trace))
+        self.routes = (CsmaRoutes if experiment.contends else Routes)(
+            self.faults, experiment.links, clock, bool(experiment.trace)
+        )
         messages = [
             self.routes.add(execution.ports, settings.screen_factor)
             for execution, settings in zip(self.executions, algorithms, strict=True)
@@ -62,12 +67,18 @@ class Stepper:
 
         in_use = ALWAYS_KEPT.union(*(m.fates.columns() for sent in messages for m in sent))
         in_use |= {Column.REJECTED for settings in algorithms if settings.screening}
-        in_use |= {Column.IDLE_ENERGY} if clock and experiment.links.idle_power else set()
+        in_use |= set(energy_columns(timing, experiment.links) if timing else ())
         columns = [column for column in Column if column in in_use]
-        self.ledgers = [Ledger(batch, experiment.links, sent, columns) for sent in messages]
         self._time = (
             Timeline(experiment, clock, self.faults, self.node, messages[0]) if clock else None
         )
+        self.radio = self._time.radio if self._time else None
+        self.ledgers = [
+            CsmaLedger(self.radio, experiment.iterations, sent, columns)
+            if isinstance(self.radio, CsmaRadio)
+            else Ledger(batch, experiment.links, sent, columns)
+            for sent in messages
+        ]
         self._status_exchange = self._time.status_exchange if self._time else None
         self.scores = Scores(experiment, self.world, self.programs, self.ledgers)
         self._node_trace = NodeTrace(experiment, self.world, self.executions)

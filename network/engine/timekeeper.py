@@ -8,11 +8,11 @@ from graphlms.agents.memory import Array, Stateful
 from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.records import Records
 from graphlms.network.engine.times import LinkTimes, NodeTimes, Times
-from graphlms.network.links.columns import COLUMNS, Column
+from graphlms.network.links.columns import COLUMNS
 from graphlms.network.links.ledger import Ledger
-from graphlms.network.links.timed.battery import Batteries
 from graphlms.network.links.timed.clocks import Clock, WaitingClock
 from graphlms.network.links.timed.departures import Departures
+from graphlms.network.links.timed.energy import Energy
 from graphlms.network.links.timed.radio import Radio
 
 
@@ -23,21 +23,20 @@ class Timekeeper(Stateful):
         self.batch, timing = clock.batch, clock.timing
         super().__init__(self.batch.memory)
         self._clock, self._radio, self._messages = clock, radio, messages
-        self._idle_power = experiment.links.idle_power
-        self._batteries = Batteries(self.batch, timing, experiment.links)
+        self._energy = Energy(clock, radio, messages, experiment.links)
         self.steps = self.state()
         self._longest = experiment.iterations * timing.slot if timing.is_free else np.inf
 
     def alive(self) -> Array | None:
         """The lanes that have charge left, or None if there are no batteries."""
-        return self._batteries.alive() if self._clock.timing.has_batteries else None
+        return self._energy.alive() if self._clock.timing.has_batteries else None
 
     def plan(self, span: range) -> None:
         self._span, shape = span, (len(span), self.batch.lanes)
         self.was_alive = np.ones(shape, bool)
         """The lanes that had charge left as each iteration began: iterations × lanes."""
         self._ends = np.empty(shape if isinstance(self._clock, WaitingClock) else 0)
-        self._idling = np.zeros(shape if self._idle_power else (len(span), 1))
+        self._energy.plan(span)
         self._living, self._backlog = (
             np.full(len(span), self.batch.lanes * 1.0),
             np.zeros(len(span)),
@@ -49,20 +48,18 @@ class Timekeeper(Stateful):
             ended = (iteration + 1) * timing.slot
         else:
             self._ends[step] = ended if awake is None else ended * awake
-        if self._idle_power:
-            self._idling[step] = self._idle_power * (ended - began) * (awake is None or awake)
         if timing.has_batteries:
-            self.was_alive[step] = self._batteries.alive()
-            self._batteries.drain(iteration, self._messages, self._idling[step], ended)
-            self._living[step] = np.count_nonzero(self._batteries.alive())
-        if self._radio.queue:
-            self._backlog[step] = self._radio.queue.holds(ended).sum()
+            self.was_alive[step] = self._energy.alive()
+        self._energy.end(iteration, began, ended, awake)
+        if timing.has_batteries:
+            self._living[step] = np.count_nonzero(self._energy.alive())
+        self._backlog[step] = self._radio.backlog(ended)
 
     def settle(self, records: Records, ledger: Ledger) -> None:
         batch, span = self.batch, self._span
-        if self._idle_power:
-            idling = ledger.book_idling(self._idling) / batch.copies
-            records.iterations.traffic[:, 0, COLUMNS.index(Column.IDLE_ENERGY)] = idling
+        for column, joules in self._energy.settle().items():
+            spent = ledger.book_to_nodes(column, joules) / batch.copies
+            records.iterations.traffic[:, 0, COLUMNS.index(column)] = spent
         if len(self._ends):
             ends = self._ends.reshape(len(span), batch.size, batch.runs).max(axis=1)
         else:
@@ -77,8 +74,13 @@ class Timekeeper(Stateful):
             sending, waiting, waited_for = clock.sending, clock.waiting, clock.waited_for
         computing = np.minimum(self.steps * clock.compute, self._longest)
         columns = [self.steps, computing, sending, waiting]
-        columns += [(radio.most_held - 1).clip(0), self._batteries.drained, self._batteries.died_at]
-        links = LinkTimes(batch.link_ids(), batch.by_link(waited_for)[:, 0])
+        columns += [(radio.most_held - 1).clip(0), self._energy.drained, self._energy.died_at]
+        transit = sum(
+            (m.arrivals.transit for m in self._messages), np.zeros((batch.width, batch.lanes))
+        )
+        links = LinkTimes(
+            batch.link_ids(), batch.by_link(waited_for)[:, 0], batch.by_link(transit).sum(axis=1)
+        )
         return {
             "node_times": NodeTimes(batch.ids, *map(batch.by_node, columns)),
             "link_times": links,

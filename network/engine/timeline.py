@@ -9,12 +9,13 @@ from graphlms.agents.node import Node
 from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.timekeeper import Timekeeper
 from graphlms.network.faults.plan import FaultPlan
-from graphlms.network.links.message import Message
+from graphlms.network.links.csma.station import CsmaRadio
+from graphlms.network.links.message import Message, payload
 from graphlms.network.links.message_buffer import BufferView, RowSpec
-from graphlms.network.links.timed.clocks import TIE, Clock, FreeClock, WaitingClock
-from graphlms.network.links.timed.departures import Departures
+from graphlms.network.links.timed.clocks import TIE, Clock, WaitingClock, exchange_end
+from graphlms.network.links.timed.departures import Departures, PlannedDepartures
 from graphlms.network.links.timed.neighborhood import Neighborhood
-from graphlms.network.links.timed.radio import Radio
+from graphlms.network.links.timed.radio import PlannedRadio, Radio
 from graphlms.network.links.timed.status_exchange import StatusExchange, needs_status_exchange
 
 
@@ -30,14 +31,23 @@ class Timeline:
         sent: list[Message],
     ) -> None:
         batch, links, timing = clock.batch, experiment.links, clock.timing
-        self.clock, self._faults = clock, faults
-        self._radio = Radio(batch, timing, experiment.iterations)
-        self._messages = [Departures(message, self._radio, links) for message in sent]
+        self.clock, self._faults, self._links = clock, faults, links
+        self.radio: Radio
+        self._messages: list[Departures]
+        if links.is_csma:
+            self.radio = contending = CsmaRadio(clock, sent, links)
+            self._messages = [*contending.messages]
+        else:
+            self.radio = radio = PlannedRadio(batch, timing, experiment.iterations)
+            self._messages = [PlannedDepartures(message, radio, links) for message in sent]
+        self._cut = self._messages if links.frame_bytes and not links.is_csma else []
+        for message in self._cut:
+            message.arrivals.expect_frames()
         self._by_exchange = [
             [message for message in self._messages if message.fates.exchange == exchange]
-            for exchange in range(len(timing.exchange_ends))
+            for exchange in range(timing.exchanges)
         ]
-        self.keeper = Timekeeper(experiment, clock, self._radio, self._messages)
+        self.keeper = Timekeeper(experiment, clock, self.radio, self._messages)
         is_needed = needs_status_exchange(timing, links, faults)
         self.status_exchange = StatusExchange(batch, self._messages) if is_needed else None
         links_vary = node.links_vary and self._messages
@@ -60,7 +70,7 @@ class Timeline:
 
     def plan(self, span: range) -> None:
         self.keeper.plan(span)
-        self._radio.plan(span)
+        self.radio.plan(span)
         self._faults.resting = np.ones((len(span), self.clock.batch.lanes), bool)
         if self.status_exchange:
             self.status_exchange.plan(span)
@@ -74,6 +84,8 @@ class Timeline:
         if self._faults.downing:
             is_up = ~self._faults.down_at(iteration)
             self._awake = is_up if self._awake is None else self._awake & is_up
+        if self._awake is not None and isinstance(self.radio, CsmaRadio):
+            self.radio.is_down = ~self._awake
         if self.status_exchange:
             self.status_exchange.answer(iteration, self._began, self._awake)
 
@@ -108,12 +120,14 @@ class Timeline:
             message.arrivals.arrive(iteration)
         self._ended: Array | float
         if isinstance(clock, WaitingClock):
+            assert isinstance(self.radio, PlannedRadio)
             awaited = [m.arrivals.awaited(iteration, m.message.is_due(count)) for m in messages]
             self._ended = self._ready = clock.wait(
-                iteration, exchange, self._ready, self._radio.free_at, awaited, self._awake
+                iteration, exchange, self._ready, self.radio.last_bit(), awaited, self._awake
             )
-        elif isinstance(clock, FreeClock):
-            self._ended = clock.slot_end(iteration)
+        else:
+            own_share = exchange if self._links.is_csma else -1
+            self._ended = exchange_end(clock.timing, iteration, own_share)
         horizon = self._ended * TIE
         for message in messages:
             message.arrivals.judge(iteration, horizon)
@@ -125,5 +139,8 @@ class Timeline:
         """Complete the counts of the span."""
         if self.status_exchange:
             self.status_exchange.settle(span)
+        for message in self._cut:
+            sizes = payload(message.message.parts(span), self.clock.batch)
+            message.arrivals.cut(sizes, self._links)
         for message in self._messages:
             message.arrivals.settle()

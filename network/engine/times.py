@@ -47,7 +47,9 @@ class NodeTimes(TableById):
 class LinkTimes(TableById):
     waited: Array
     """Seconds of the first run that the receiver, otherwise done, waited for this link."""
+    transit: Array
+    """Seconds from hand-over to first arrival, summed over the messages and the runs."""
 
 
 NO_TIMES = Times(*np.empty((3, 0)))
-NO_NODE_TIMES, NO_LINK_TIMES = NodeTimes(*np.empty((8, 0))), LinkTimes(*np.empty((2, 0)))
+NO_NODE_TIMES, NO_LINK_TIMES = NodeTimes(*np.empty((8, 0))), LinkTimes(*np.empty((3, 0)))

@@ -22,6 +22,8 @@ class Nodes(TableById):
     """The diagonal of P_k: nodes × order."""
     targeted: Array
     """nodes × the faults at nodes."""
+    point: Array
+    """Its place in metres: nodes × axes. There are axes only under path loss."""
 
 
 @dataclass(frozen=True)

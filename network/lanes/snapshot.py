@@ -7,6 +7,9 @@ import numpy as np
 from graphlms.agents.memory import Array
 from graphlms.network.lanes.batch import Batch
 
+MEDIUM = -1
+"""The id under which the state of a shared medium is kept."""
+
 
 class Snapshot(NamedTuple):
     """Arrays by name for the nodes of one batch, each with the nodes on its first axis."""

@@ -4,10 +4,11 @@ from enum import StrEnum, auto
 
 
 class Column(StrEnum):
-    # Messages on links. Resends count too, and sent = delivered + dropped + unheard + unfinished.
+    # Messages on links. Each resent frame counts as one more, and sent is the sum of the next five.
     SENT = auto()
     DELIVERED = auto()
     DROPPED = auto()
+    COLLIDED = auto()
     UNHEARD = auto()
     UNFINISHED = auto()
     RESENDS = auto()
@@ -16,7 +17,9 @@ class Column(StrEnum):
     DUPLICATED = auto()
     REJECTED = auto()
     OVERFLOWED = auto()  # found the queue full, and so was never sent
-    MISSED = auto()  # with resends: none of its tries got through
+    GIVEN_UP = auto()  # under CSMA: a try that never found the air free, and so was not sent
+    OFFERED = auto()  # under CSMA: handed to the radio
+    MISSED = auto()  # with resends or under CSMA: taken by the radio, and never arrived
     LISTENED = auto()  # only on the way to the receiver's energy
     # What radios put on the air. The four kinds of bytes add up to the payload.
     TRANSMISSIONS = auto()
@@ -28,11 +31,20 @@ class Column(StrEnum):
     # Joules, by the end of the link that spends them.
     SENDER_ENERGY = auto()
     RECEIVER_ENERGY = auto()
+    SENDING_ENERGY = auto()  # with resends: the part of those two that is spent on sending
+    # Joules that a node spends beside its messages.
+    LISTEN_ENERGY = auto()
+    SLEEP_ENERGY = auto()
+    COMPUTE_ENERGY = auto()
     IDLE_ENERGY = auto()
 
 
 COLUMNS = tuple(column for column in Column if column != Column.LISTENED)
-ENERGIES = (Column.SENDER_ENERGY, Column.RECEIVER_ENERGY, Column.IDLE_ENERGY)
+ENERGIES = (
+    *(Column.SENDER_ENERGY, Column.RECEIVER_ENERGY, Column.LISTEN_ENERGY),
+    *(Column.SLEEP_ENERGY, Column.COMPUTE_ENERGY, Column.IDLE_ENERGY),
+)
+"""The columns that add up to all the energy."""
 PAYLOAD = {
     "signals": Column.SIGNAL_BYTES,
     "estimates": Column.ESTIMATE_BYTES,

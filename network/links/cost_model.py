@@ -7,7 +7,7 @@ import numpy as np
 from graphlms.agents.memory import Array
 from graphlms.network.links.columns import PAYLOAD, Column
 from graphlms.network.links.fates import Fates, masked
-from graphlms.network.links.message import MessagePart
+from graphlms.network.links.message import MessagePart, payload
 from graphlms.network.links.settings import LinkSettings
 
 Entries = dict[Column, Array]
@@ -26,34 +26,48 @@ class CostModel:
         """The costs on each link. After a broadcast, only resends are sent on the links."""
         links, counts = self._links, self._fates.counts
         whole = reduce(np.logical_or, [part.sent for part in parts])
-        entries = {column: self._count(whole, column) for column in counts}
-        listened = entries.pop(Column.LISTENED)
+        entries: Entries = {c: self._count(whole, c) for c in counts if c != Column.LISTENED}
         entries |= {Column.TRANSMISSIONS: _NOTHING} if after_broadcast else self._first_tries(parts)
         if links.retries:
             entries[Column.RESENT_BYTES] = self._bytes(parts, Column.RESENDS)
             entries[Column.TRANSMISSIONS] = entries[Column.TRANSMISSIONS] + entries[Column.RESENDS]
 
-        # A radio that is on pays to listen, also to what it then fails to make out.
-        received = self._bytes(parts, Column.DELIVERED)
-        heard = self._bytes(parts, Column.LISTENED) + links.header_bytes * listened
+        heard, received = self.heard_bytes(parts), self._bytes(parts, Column.DELIVERED)
         if Column.DUPLICATED in counts:
-            copies = self._bytes(parts, Column.DUPLICATED)
-            received = received + copies
-            heard = heard + copies + links.header_bytes * entries[Column.DUPLICATED]
+            received = received + self._bytes(parts, Column.DUPLICATED)
         entries[Column.RECEIVED_BYTES] = received
 
         to_send, to_receive = self._to_send(self._fates.lengths()[0]), links.joules_to_receive()
         sender, receiver = to_send * self._bytes_sent(entries), to_receive * heard
         if links.retries:
             acks = links.ack_bytes * entries[Column.ACKS]
-            sender, receiver = sender + to_receive * acks, receiver + to_send * acks
+            entries[Column.SENDING_ENERGY] = sender + to_send * acks
+            # In a time slot, a sender is on for the acknowledgement whether or not one comes.
+            awaited = links.ack_bytes * entries[Column.TRANSMISSIONS] if links.is_slotted else acks
+            sender, receiver = sender + to_receive * awaited, receiver + to_send * acks
         return entries | {Column.SENDER_ENERGY: sender, Column.RECEIVER_ENERGY: receiver}
 
     def of_broadcasts(self, parts: list[MessagePart]) -> Entries:
         """The costs of broadcasts, each of which has to reach the farthest neighbour."""
         entries = self._first_tries(parts)
         to_send = self._to_send(self._fates.lengths()[1])
-        return entries | {Column.SENDER_ENERGY: to_send * self._bytes_sent(entries)}
+        joules = to_send * self._bytes_sent(entries)
+        columns = [Column.SENDER_ENERGY] + [Column.SENDING_ENERGY] * bool(self._links.retries)
+        return entries | dict.fromkeys(columns, joules)
+
+    def heard_bytes(self, parts: list[MessagePart]) -> Array:
+        """A radio that is on pays to receive, also what it then fails to make out."""
+        whole, header = reduce(np.logical_or, [p.sent for p in parts]), self._links.header_bytes
+        heard = self._bytes(parts, Column.LISTENED) + header * self._count(whole, Column.LISTENED)
+        if (copies := self._fates.counts.get(Column.DUPLICATED)) is not None:
+            frames = self._total(self._frames(parts) * copies)
+            heard = heard + self._bytes(parts, Column.DUPLICATED) + header * frames
+        return heard
+
+    def _frames(self, parts: list[MessagePart]) -> Array:
+        if sum(part.size.max(initial=0) for part in parts) > (self._links.frame_bytes or np.inf):
+            return self._links.frames(payload(parts, self._fates.batch))
+        return reduce(np.logical_or, [part.sent for part in parts])
 
     def _count(self, sent: Array, column: Column) -> Array:
         """How often a message that was sent there came under that column."""
@@ -62,19 +76,20 @@ class CostModel:
         return self._total(masked(self._fates.counts[column], sent))
 
     def _bytes(self, parts: list[MessagePart], column: Column) -> Array:
+        if (payloads := self._fates.payloads) and column in payloads:
+            return self._total(payloads[column] * reduce(np.logical_or, [p.sent for p in parts]))
         amounts = [self._by_node(part.size) * self._count(part.sent, column) for part in parts]
         return reduce(np.add, amounts)
 
     def _first_tries(self, parts: list[MessagePart]) -> Entries:
-        whole = reduce(np.logical_or, [part.sent for part in parts])
-        entries = {Column.TRANSMISSIONS: self._total(whole)}
+        entries = {Column.TRANSMISSIONS: self._total(self._frames(parts))}
         for column, size, sent in parts:
             entries[column] = entries.get(column, 0) + self._by_node(size) * self._total(sent)
         return entries
 
     def _bytes_sent(self, entries: Entries) -> Array:
-        payload = sum(entries.get(name, 0) for name in (*PAYLOAD.values(), Column.RESENT_BYTES))
-        return payload + self._links.header_bytes * entries[Column.TRANSMISSIONS]
+        sent = sum(entries.get(name, 0) for name in (*PAYLOAD.values(), Column.RESENT_BYTES))
+        return sent + self._links.header_bytes * entries[Column.TRANSMISSIONS]
 
     def _to_send(self, length: Array) -> Array:
         is_in_lanes = self._fates.is_length_per_lane

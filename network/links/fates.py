@@ -14,6 +14,7 @@ from graphlms.network.faults.plan import F, FaultPlan, of
 from graphlms.network.links.columns import Column
 
 NEVER, ALWAYS = np.zeros((1, 1, 1), bool), np.ones((1, 1, 1), bool)
+Counts = dict[Column, Array]
 
 
 class Fates:
@@ -25,6 +26,10 @@ class Fates:
 
     is_length_per_lane = False
     overflowed = NEVER
+    payloads: Counts | None = None
+    """Where messages are cut into frames: the bytes of the frames that came under each column."""
+    known_to_senders: tuple[type[Fault], ...] = (base.Dropping,)
+    """The faults that fates on the links out take into account."""
 
     def __init__(
         self,
@@ -38,8 +43,10 @@ class Fates:
         """Fates are for the links into the batch, or with `outgoing`, for those out of it."""
         self.exchange, self.faults, self.met = exchange, [*faults.values()], faults
         self.batch, self._plan, self._retries = plan.batch, plan, retries
-        lossy = [at for at, fault in faults.items() if isinstance(fault, base.Dropping)]
-        backwards = [plan.backwards(at, exchange) for at in lossy if retries or outgoing]
+        known = [
+            index for index, fault in faults.items() if isinstance(fault, self.known_to_senders)
+        ]
+        backwards = [plan.backwards(index, exchange) for index in known if retries or outgoing]
         if outgoing:
             self.batch, self.faults, backwards = plan.batch.reversed(), backwards, self.faults
         self._dropping = of(self.faults, base.Dropping)
@@ -66,7 +73,12 @@ class Fates:
             (Column.DROPPED,): self.may_drop,
             (Column.UNHEARD,): self.nodes_may_be_down,
             (Column.UNFINISHED, Column.LATE): self._delaying,
-            (Column.RESENDS, Column.ACKS, Column.RESENT_BYTES): self._retries,
+            (
+                Column.RESENDS,
+                Column.ACKS,
+                Column.RESENT_BYTES,
+                Column.SENDING_ENERGY,
+            ): self._retries,
             (Column.MISSED,): self._retries and self.may_lose,
             (Column.DUPLICATED,): self._repeating,
         }
@@ -99,7 +111,7 @@ class Fates:
 
     def held_for(self, iteration: int) -> Array:
         """The rounds by which faults delay the messages of that iteration."""
-        return self.delay[iteration - self.span.start if len(self.delay) > 1 else 0]
+        return at(self.delay, iteration - self.span.start)
 
     def on_time(self) -> Array:
         return self.arrives & (self.delay == 0) if self._delaying else self.arrives
@@ -128,9 +140,12 @@ class Fates:
         self.delay = reduce(np.add, delays) if delays else NEVER.view(np.int8)
 
     def _decide(self, awake: Array) -> None:
+        self._adopt(self._tries(awake)[0])
+
+    def _adopt(self, tries: Counts) -> None:
         """Sets `counts`, the transmissions by the ledger's columns, and `arrives`."""
-        span, counts = self.span, self._tries(awake)
-        self.counts = counts
+        span = self.span
+        self.counts = counts = dict(tries)
         self._tallies: dict[Column, Array] = {}
         shape = (len(span), self.batch.width, self.batch.lanes)
         self.arrives = np.broadcast_to(counts[Column.DELIVERED] > 0, shape)
@@ -139,8 +154,12 @@ class Fates:
             self._hold_up(
                 self.delay > 0, self.delay >= left if left[-1] <= self.longest_delay else NEVER
             )
-        if copies := [fault.scope.during(span) for fault in self._touching(self._repeating)]:
-            counts[Column.DUPLICATED] = _how_many(copies) * (counts[Column.DELIVERED] > 0)
+        if self._touching(self._repeating):
+            counts[Column.DUPLICATED] = self._copies() * (counts[Column.DELIVERED] > 0)
+
+    def _copies(self) -> Array:
+        copies = [fault.scope.during(self.span) for fault in self._touching(self._repeating)]
+        return _how_many(copies or [NEVER])
 
     def _hold_up(self, late: Array, beyond_the_end: Array) -> None:
         counts = self.counts
@@ -150,10 +169,12 @@ class Fates:
             counts[Column.DELIVERED] = counts[Column.DELIVERED] - unfinished
         counts[Column.LATE] = masked(counts[Column.DELIVERED], late)
 
-    def _tries(self, awake: Array) -> dict[Column, Array]:
-        """Send, and send again until an acknowledgement is back or the retries are used up."""
+    def _tries(self, awake: Array, frame: int = 0) -> tuple[Counts, list[Array]]:
+        """Send a frame, and again until an acknowledgement is back or the retries are used up.
+        Returns the counts, and where each try got through."""
+        which = f" of frame {frame}" if frame else ""
         tries: dict[Column, list[Array]] = defaultdict(list)
-        pending, dropped = ALWAYS, self._lost("", is_ack=False)
+        pending, dropped = ALWAYS, self._lost(which, is_ack=False)
         through = ~dropped
         for attempt in range(self._retries + 1):
             tries[Column.SENT].append(pending)
@@ -164,11 +185,10 @@ class Fates:
                 through = masked(through, awake)
             tries[Column.DELIVERED].append(through)
             if attempt < self._retries:
-                ack_lost = self._lost(f"ack {attempt}", is_ack=True) | self._is_one_way
+                ack_lost = self._lost(f"ack {attempt}{which}", is_ack=True) | self._is_one_way
                 pending = pending & (~through | ack_lost)
-                dropped = pending & self._lost(f"resend {attempt + 1}", is_ack=False)
+                dropped = pending & self._lost(f"resend {attempt + 1}{which}", is_ack=False)
                 through = pending & ~dropped
-        self._through = tries[Column.DELIVERED]
         counts = {name: _how_many(masks) for name, masks in tries.items()}
         counts[Column.LISTENED] = masked(counts[Column.SENT], awake)
         if self._retries:
@@ -176,10 +196,10 @@ class Fates:
             counts[Column.ACKS] = counts[Column.DELIVERED]
             if self.may_lose:
                 counts[Column.MISSED] = (counts[Column.DELIVERED] == 0).view(np.uint8)
-        return counts
+        return counts, tries[Column.DELIVERED]
 
     def _lost(self, occasion: str, *, is_ack: bool) -> Array:
-        """Where transmissions are lost on that occasion. The first try has an empty name."""
+        """Where transmissions are lost on that occasion. The very first has an empty name."""
         span = self.span
         masks = [
             fault.scope.cut(span, partial(fault.fires_again, name=occasion))
@@ -217,3 +237,8 @@ def masked(values: Array, mask: Array) -> Array:
 
 def _fits(small: Array, large: Array) -> bool:
     return small.ndim == large.ndim and all(map(operator.le, small.shape, large.shape))
+
+
+def at(values: Array, step: int) -> Array:
+    """One iteration of an array over a span, in which an axis of length one stands for all."""
+    return values[step if len(values) > 1 else 0]

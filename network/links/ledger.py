@@ -8,11 +8,12 @@ from graphlms.network.links.columns import COLUMNS, Column
 from graphlms.network.links.cost_model import CostModel, Entries
 from graphlms.network.links.message import Message
 from graphlms.network.links.settings import LinkSettings
+from graphlms.network.links.trace import Trace, traced
 
 
 class Ledger(Stateful):
     """One algorithm's traffic into a batch, summed over the runs. The receiver's host books a
-    link, and a node's own host books its broadcasts and its idling."""
+    link, and a node's own host books its broadcasts and what it spends beside its messages."""
 
     def __init__(
         self, batch: Batch, links: LinkSettings, messages: list[Message], columns: list[Column]
@@ -34,10 +35,15 @@ class Ledger(Stateful):
         self.by_node += by_node
         return over_time
 
-    def book_idling(self, joules: Array) -> Array:
-        """Book idle energy, given as iterations × lanes. Returns the sum of each iteration."""
-        self.by_node[self.columns.index(Column.IDLE_ENERGY)] += self.batch.over_runs(joules.sum(0))
+    def book_to_nodes(self, column: Column, joules: Array) -> Array:
+        """Book energy that is given as iterations × lanes. Returns the sum of each iteration."""
+        self.by_node[self.columns.index(column)] += self.batch.over_runs(joules.sum(0))
         return joules.sum(axis=1)
+
+    def trace(self, algorithm: int, span: range, wanted: range) -> list[Trace]:
+        """The messages of the `wanted` iterations whose fates this span has settled."""
+        is_wanted = wanted.start < span.stop and span.start < wanted.stop
+        return [traced(algorithm, message, span, wanted) for message in self.messages if is_wanted]
 
     def _is_like_the_last(self, span: range) -> bool:
         sizes = [stream.sizes(span).tobytes() for stream in self._streams if not stream.is_steady]

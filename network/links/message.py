@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphlms.agents.memory import Array
+from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.columns import PAYLOAD, Column
 from graphlms.network.links.fates import Fates, masked
 from graphlms.network.links.pipeline import Pipeline
@@ -19,6 +20,11 @@ class MessagePart(NamedTuple):
     """iterations × slots × nodes."""
     sent: Array
     """iterations × slots × lanes. In both, an axis of one stands for all."""
+
+
+def payload(parts: list[MessagePart], batch: Batch) -> Array:
+    """The bytes of those parts together: iterations × slots × lanes."""
+    return reduce(np.add, [batch.widened(part.size) * part.sent for part in parts])
 
 
 class Message(NamedTuple):
@@ -49,7 +55,10 @@ class Message(NamedTuple):
     def is_due(self, count: int) -> bool:
         return any(pipeline.stream.is_due(count) for pipeline in self.pipelines)
 
+    def screened(self) -> Array:
+        return reduce(np.logical_or, [pipeline.rejected() for pipeline in self.pipelines])
+
     def rejected(self) -> Array:
         """The screen looks at a message as it is sent, but it counts only if it then arrives."""
-        screened = reduce(np.logical_or, [pipeline.rejected() for pipeline in self.pipelines])
+        screened = self.screened()
         return screened & (self.fates.counts[Column.DELIVERED] > 0) if screened.any() else screened

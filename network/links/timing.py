@@ -8,21 +8,28 @@ from graphlms.agents.memory import Array
 
 _ROUNDING = 1e-9
 """The tolerance, as a share of a window, so that a message that fills its window ends in it."""
+_TOLERANCE = 1e-5
+"""A radio that is late for a slot by no more than this share of it is late only by rounding."""
 
 
 @dataclass(frozen=True)
 class Windows:
     """The schedule of a shared channel. Only the seconds in a radio's own windows count, and a
-    message goes on in the next window where it must."""
+    message goes on in the next window where it must. A time slot is a window for one frame."""
 
     length: float
     turns: int
     turn: Array
-    """Each radio's place in the schedule."""
+    """Each radio's place in the schedule, or with `is_by_link` each link's."""
+    is_slotted: bool = False
+    """Whether a radio that misses the start of its window waits for the next."""
+    is_by_link: bool = False
 
     def after(self, start: Array, seconds: Array) -> Array:
         """When so many seconds on the air are over."""
         cycles, used = self._position(start)
+        if self.is_slotted:
+            used = (used > _TOLERANCE * self.length) * self.length
         used = used + seconds
         more = np.ceil(used / self.length - _ROUNDING).clip(1) - 1
         opens = self.turn * self.length + (cycles + more) * (self.length * self.turns)
@@ -35,7 +42,8 @@ class Windows:
 
     def at_worst(self, seconds: Array) -> Array:
         """How long so many seconds on the air take, if the radio's window has just closed."""
-        return replace(self, turn=np.zeros(1)).after(np.array(self.length), seconds) - self.length
+        missed = 2 * _TOLERANCE * self.length if self.is_slotted else self.length
+        return replace(self, turn=np.zeros(1)).after(np.array(missed), seconds) - missed
 
     def _position(self, time: Array | float) -> tuple[Array, Array]:
         """How many of the radio's windows came before its latest, and how much of that is gone."""
@@ -66,7 +74,8 @@ class Timing:
     queue: Array
     """The messages that may wait at each radio."""
     windows: Windows | None
-    """None if the channel is not shared."""
+    """None if the radios keep no schedule."""
+    compute_power: float
     battery: Array
     """Joules, and infinite without a battery."""
     has_batteries: bool
@@ -79,6 +88,10 @@ class Timing:
     """Whether all nodes count their steps alike."""
     clock_groups: Array | None
     """If given, nodes share a batch only with those of the same number, which tick together."""
+
+    @property
+    def exchanges(self) -> int:
+        return len(self.exchange_ends)
 
     @property
     def may_be_late(self) -> bool:

@@ -7,12 +7,12 @@ import numpy as np
 from graphlms.agents.memory import Array
 from graphlms.network.links.columns import Column
 from graphlms.network.links.fates import NEVER
-from graphlms.network.links.message import Message
+from graphlms.network.links.message import Message, payload
 from graphlms.network.table import ArrayTable
 
 FATES = (
     *(Column.UNFINISHED, Column.REJECTED, Column.LATE),
-    *(Column.DELIVERED, Column.UNHEARD, Column.DROPPED),
+    *(Column.DELIVERED, Column.UNHEARD, Column.GIVEN_UP, Column.COLLIDED, Column.DROPPED),
 )
 """A message's fate is the first of these that applies to one of its tries."""
 
@@ -47,7 +47,7 @@ def traced(algorithm: int, message: Message, span: range, wanted: range) -> Trac
         lanes = np.broadcast_to(values, (len(span), batch.width, batch.lanes))
         return lanes[..., :: batch.runs][..., :nodes]
 
-    size = sum(first_run(batch.widened(part.size) * part.sent) for part in message.parts(span))
+    size = first_run(payload(message.parts(span), batch))
     is_wanted = np.array([iteration in wanted for iteration in span])[:, None, None]
     at = np.nonzero((size > 0) & is_wanted & (links.traced & links.exists)[:, :nodes])
     counts = fates.counts | {Column.REJECTED: message.rejected()}
@@ -60,7 +60,7 @@ def traced(algorithm: int, message: Message, span: range, wanted: range) -> Trac
         first_run(fates.delay)[at],
         times[Column.SENT],
         times[Column.DUPLICATED],
-        np.asarray(size)[at],
+        size[at],
     ]
     seconds = [first_run(moments)[at] for moments in fates.times()]
     return Trace(*np.array(whole_numbers, np.int64), *seconds)

@@ -1,6 +1,7 @@
 """Direct connections between neighbouring hosts, which carry one frame each way per exchange.
 
 A frame is raw float64 of a size that both ends know, so there is nothing to parse or unpickle.
+Only what goes to and from a medium varies in length, and says its length first.
 """
 
 import errno
@@ -10,8 +11,11 @@ import socket
 import struct
 import sys
 import time
+from collections.abc import Collection
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+
+import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.network.errors import PeerError
@@ -26,6 +30,7 @@ _Link = tuple[int, socket.socket, memoryview, memoryview]
 _GREETING = struct.Struct("!I32s")
 _CONNECT_SECONDS = 10
 _BACKLOG = 4096
+_NOTHING = memoryview(bytearray())
 _REFUSED_SECONDS = 2
 _WHOLE = int(socket.MSG_WAITALL)
 _WITHOUT_WAITING = int(socket.MSG_DONTWAIT) if sys.platform == "linux" else 0
@@ -42,9 +47,16 @@ class Mesh:
         self._sockets: dict[int, socket.socket] = {}
         self._exchanges: list[list[_Link]] = []
 
-    def connect(self, addresses: dict[int, Address], secret: bytes, *exchanges: Frames) -> None:
-        """Call the peers with higher numbers, admit those with lower ones, and stop listening."""
-        peers = {peer for outgoing, _ in exchanges for peer in outgoing}
+    def connect(
+        self,
+        addresses: dict[int, Address],
+        secret: bytes,
+        *exchanges: Frames,
+        others: Collection[int] = (),
+    ) -> None:
+        """Call the peers with higher numbers, admit those with lower ones, and stop listening.
+        The `others` are peers for `send` and `receive`."""
+        peers = {peer for outgoing, _ in exchanges for peer in outgoing}.union(others)
         called = {peer: addresses[peer] for peer in sorted(peers) if peer > self._host}
         # Both at once, so that a full backlog is emptied while this host waits at another's.
         with ThreadPoolExecutor(1) as caller:
@@ -70,11 +82,26 @@ class Mesh:
 
     def exchange(self, number: int = 0) -> None:
         """Send that exchange's frames, and return when every peer's frame is in."""
-        links, unsent = self._exchanges[number], {}
+        self._swap(self._exchanges[number])
+
+    def send(self, peer: int, numbers: Array) -> None:
+        frame = np.append(float(len(numbers)), numbers).data.cast("B")
+        self._swap([(peer, self._sockets[peer], frame, _NOTHING)])
+
+    def receive(self, peer: int) -> Array:
+        return self._filled(peer, int(self._filled(peer, 1)[0]))
+
+    def _filled(self, peer: int, length: int) -> Array:
+        numbers = np.empty(length)
+        self._swap([(peer, self._sockets[peer], _NOTHING, numbers.data.cast("B"))])
+        return numbers
+
+    def _swap(self, links: list[_Link]) -> None:
+        unsent = {}
         try:
             for peer, connection, frame, _ in links:  # noqa: B007 - `peer` names a failure
                 try:
-                    sent = connection.send(frame, _WITHOUT_WAITING)
+                    sent = connection.send(frame, _WITHOUT_WAITING) if frame else 0
                 except BlockingIOError:
                     sent = 0
                 if sent < len(frame):

@@ -120,7 +120,7 @@ class RayPool(WorkerPool):
         for number in numbers:
             if number in self._working:
                 continue
-            machine = homes[number]
+            machine = homes[min(number, len(homes) - 1)]  # a medium's host comes on top
             if warm := next((actor for actor in self._idle if actor.machine == machine), None):
                 self._idle = [actor for actor in self._idle if actor is not warm]
                 self._working[number] = warm

@@ -17,12 +17,12 @@ import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.network.engine.records import Divergences, Finals, Records
-from graphlms.network.lanes.snapshot import Snapshot, restricted
+from graphlms.network.lanes.snapshot import MEDIUM, restricted
 from graphlms.network.links.columns import COLUMNS, Column
 from graphlms.network.runtime.checkpoint import Checkpoint
 from graphlms.network.runtime.checkpoint_policy import CheckpointPolicy
 from graphlms.network.runtime.diagnosis import raise_unless_lost, recovery
-from graphlms.network.runtime.host import Wiring
+from graphlms.network.runtime.host import Report, Wiring
 from graphlms.network.runtime.job import Job, Outcome
 from graphlms.network.runtime.placement import place, without
 from graphlms.network.runtime.progress import Progress, Stretch
@@ -50,6 +50,8 @@ class Supervisor:
             job, hosts, wants_checkpoints=pool.has_actors or self.store.lasts
         )
         self._nodes_of: dict[int, Array] = {}
+        self._medium = hosts if pool.has_actors and job.experiment.contends else None
+        """The number of a further host, which runs the medium and no node."""
         self._marks: list[int] = []
         """Iterations at which a checkpoint is taken for `_is_enough`, which may end the job."""
         self._is_enough: Callable[[Checkpoint], bool] = lambda checkpoint: False
@@ -139,11 +141,15 @@ class Supervisor:
         order = owner.argsort(kind="stable")
         numbers, firsts = np.unique(owner[order], return_index=True)
         if self._at:
-            for number in self._nodes_of.keys() - set(numbers.tolist()):
+            for number in self._nodes_of.keys() - {*numbers.tolist(), self._medium}:
                 pool.dismiss(number)
         self._nodes_of = dict(zip(numbers.tolist(), np.split(order, firsts[1:]), strict=True))
+        whole = job.topology.placed(owner)
+        self._parts = {number: whole.part(ids) for number, ids in self._nodes_of.items()}
+        if self._medium is not None:
+            self._nodes_of[self._medium] = np.array([MEDIUM])
         pool.staff(list(self._nodes_of), self.progress)
-        hosting = {"{}/{}".format(*pool.process_of(number)) for number in self._nodes_of}
+        hosting = {"{}/{}".format(*pool.process_of(number)) for number in self._parts}
         processes = sorted(hosting.union(self.runtime["process_ids"]))
         self.runtime |= {
             "process_ids": processes,
@@ -152,32 +158,29 @@ class Supervisor:
             "machines": len({process.partition("/")[0] for process in processes}),
         }
 
-        whole = job.topology.placed(owner)
-        self._parts = {number: whole.part(ids) for number, ids in self._nodes_of.items()}
         ports = job.runtime.ports and range(job.runtime.ports[0], job.runtime.ports[1] + 1)
+        deadline, parts = self._policy.deadline(), self._parts
         addresses = self._call(
             "load",
             {
                 number: (
                     job.experiment,
-                    part,
-                    job.problem.part(part),
+                    parts.get(number, whole),
+                    job.problem.part(parts[number]) if number in parts else None,
                     number,
-                    restricted(self.checkpoint.snapshots, part.nodes.id),
-                    Wiring(pool.listening_ip(number), ports or None, self._policy.deadline()),
+                    restricted(self.checkpoint.snapshots, ids),
+                    Wiring(pool.listening_ip(number), ports or None, deadline, self._medium),
                 )
-                for number, part in self._parts.items()
+                for number, ids in self._nodes_of.items()
             },
         )
-        secret = secrets.token_bytes(32)
+        secret, medium = secrets.token_bytes(32), [] if self._medium is None else [self._medium]
+        peers = {number: np.unique(part.sender_hosts()).tolist() for number, part in parts.items()}
         self._call(
             "connect",
             {
-                number: (
-                    {p: addresses[p] for p in np.unique(part.sender_hosts()).tolist()},
-                    secret,
-                )
-                for number, part in self._parts.items()
+                number: ({p: addresses[p] for p in peers.get(number, []) + medium}, secret)
+                for number in self._nodes_of
             },
         )
         self.runtime["startup_s"] += time.perf_counter() - began
@@ -209,10 +212,8 @@ class Supervisor:
                 return is_enough
         return False
 
-    def _take(
-        self, reports: Collection[tuple[Records, list[Snapshot]]], reached: int, is_due: bool
-    ) -> None:
-        records = Records.of_all_nodes([records for records, _ in reports])
+    def _take(self, reports: Collection[Report], reached: int, is_due: bool) -> None:
+        records = Records.of_all_nodes([records for records, _ in reports if records])
         self._records.append(records)
         if len(records.divergences):
             experiment = self.job.experiment
@@ -263,14 +264,15 @@ class Supervisor:
         )
 
     def _name(self, number: int) -> str:
-        nodes = self.job.name_nodes(self._nodes_of[number])
+        is_medium = number == self._medium
+        nodes = "the medium" if is_medium else self.job.name_nodes(self._nodes_of[number])
         if not self.pool.has_actors:
             return nodes
         return "the actor of {} (on {}, pid {})".format(nodes, *self.pool.process_of(number))
 
     def _placement_facts(self, frame_sizes: dict[int, dict[int, int]]) -> dict[str, Any]:
         """Nodes and actors by machine, and the traffic between machines, at the end of the run."""
-        machine = {number: self.pool.process_of(number)[0] for number in self._nodes_of}
+        machine = {number: self.pool.process_of(number)[0] for number in self._parts}
         nodes: Counter[str] = Counter()
         links_across = bytes_across = 0
         for number, part in self._parts.items():

@@ -34,6 +34,7 @@ def truncate(job: Job, checkpoint: Checkpoint) -> tuple[Job, Outcome]:
         start, at = at, min((at // step + 1) * step, next_turn)
         advanced = host.advance(start, at, save=False)
         assert advanced
+        assert advanced[0]
         records.append(advanced[0])
     whole = Records.chained(records)
     runtime = checkpoint.runtime | {"wire_bytes": whole.wire_bytes}

@@ -143,7 +143,6 @@ def _charge(run: Run, entry: Entry) -> Row:
         "Weakest node": str(order["node"].iloc[0]),
         "Its battery used": percent(order["used"].iloc[0]),
         "Energy": energy(entry.facts["energy_j"]),
-        "Of that, idling": energy(entry.facts["idle_energy_j"] or None),
     }
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from graphlms.agents.memory import Array
+from graphlms.agents.memory import Array, Stateful
 from graphlms.agents.messages.stream import Stream
 from graphlms.network.faults.base import Fault
 from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.links.columns import Column
-from graphlms.network.links.fates import ALWAYS, NEVER
+from graphlms.network.links.fates import ALWAYS, NEVER, at
 from graphlms.network.links.message_buffer import BufferView, RowSpec
 from graphlms.network.links.timed.clocks import Clock
 from graphlms.network.links.timed.fates import TimedFates
@@ -16,7 +16,7 @@ OVERFLOWED = -1.0
 """In place of a time of arrival: the sender's queue was full."""
 
 
-class Arrivals(TimedFates):
+class Arrivals(TimedFates, Stateful):
     """In each exchange, `arrive` reads the times that the senders worked out, and `judge` says
     which came before the receiver went on. The masks of that moment are degree × lanes."""
 
@@ -32,7 +32,12 @@ class Arrivals(TimedFates):
     ) -> None:
         super().__init__(plan, exchange, faults, retries, clock.timing)
         self.clock, timing = clock, clock.timing
-        self.row_spec = RowSpec(1 + is_traced, is_per_link=True)
+        Stateful.__init__(self, self.batch.memory)
+        self.row_spec = RowSpec(2, is_per_link=True)
+        """When each message arrives, and when its radio was handed it."""
+        self._is_traced = is_traced
+        self.transit = self.state(self.batch.width)
+        """The summed seconds from hand-over to arrival, of the messages that get through."""
         self._hears = self.batch.in_lanes(self.batch.links_in.exists)
         self.may_skip = bool(
             timing.is_free or timing.may_back_up or self.may_vanish or self.nodes_may_be_down
@@ -44,6 +49,10 @@ class Arrivals(TimedFates):
     @property
     def is_certain(self) -> bool:
         return super().is_certain and not (self.may_skip or self.may_be_late)
+
+    def expect_frames(self) -> None:
+        """Have the senders say how many frames each message has, if its fate depends on that."""
+        self.row_spec = RowSpec(2 + self.may_drop, is_per_link=True)
 
     def reversed(self) -> TimedFates:
         met, plan = self.met, self._plan
@@ -74,7 +83,7 @@ class Arrivals(TimedFates):
         )
         self._beyond_the_end = record(self._is_near_the_end, NEVER)
         self.overflowed = record(self.timing.may_back_up, NEVER)
-        self._times = np.full((2, *shape), np.nan) if self.row_spec.rows > 1 else np.empty(0)
+        self._times = np.full((2, *shape), np.nan) if self._is_traced else np.empty(0)
 
     def awake_at(self, iteration: int) -> np.bool:
         """The radio sees to it that a node which is down sends nothing."""
@@ -95,13 +104,20 @@ class Arrivals(TimedFates):
             self.through = np.logical_and(self.times_in >= 0, self._hears, out=self._came[step])
         if self.timing.may_back_up:
             np.equal(self.times_in, OVERFLOWED, out=self.overflowed[step])
-        if self.may_lose:
+        if self.row_spec.rows > 2:
+            frames = rows[:, 2].astype(int) * self.through
+            self.through = self.through & at(self.of_frames(frames).arrives, planned)
+        elif self.may_lose:
             self.through = self.through & self.arrives[planned]
         self.held = self.held_for(iteration)
         """The iterations that delay faults hold each message. With slots, the times include it."""
         if self.longest_delay and self.timing.is_free:
             self.times_in = self.times_in + self.held * self.timing.slot
             self.held = NEVER[0].view(np.int8)
+        transit = self.times_in - rows[:, 1]
+        if self.longest_delay:
+            transit += self.held * self.timing.longest_iteration
+        np.add(self.transit, transit, out=self.transit, where=self.through)
         if len(self._times):
             self._times[:, step] = rows[:, 1], self.times_in
 

@@ -156,16 +156,18 @@ class FreeClock(Clock):
     def step_end(self, iteration: int) -> Array:
         return self._tick(iteration, 0) + self.compute
 
-    def slot_end(self, iteration: int) -> float:
-        """The last moment that belongs to the slot."""
-        return (iteration + 1 - _EDGE) * self.timing.slot
-
     def before_next_tick(self, iteration: int) -> Array:
         return self._tick(iteration, 1) - _EDGE * self.timing.slot
 
     def _tick(self, iteration: int, ahead: int) -> Array:
         counts = self._own[iteration - self._start, 0] + ahead
         return self.batch.in_lanes(self._phase + counts * self._period)
+
+
+def exchange_end(timing: Timing, iteration: int, exchange: int = -1) -> float:
+    """The last moment of a slot, or of that exchange's equal share in it."""
+    share = 1 if exchange < 0 else (exchange + 1) / timing.exchanges
+    return (iteration + share - _EDGE) * timing.slot
 
 
 def ticks_before(timing: Timing, slots: Array, ids: Array) -> Array:

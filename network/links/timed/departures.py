@@ -4,20 +4,21 @@ import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.network.links.columns import Column
+from graphlms.network.links.fates import at
 from graphlms.network.links.message import Message
 from graphlms.network.links.message_buffer import BufferView
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.arrivals import OVERFLOWED, Arrivals
 from graphlms.network.links.timed.fates import TimedFates
-from graphlms.network.links.timed.radio import Airtime, Radio, Transmissions, airtime, as_one
+from graphlms.network.links.timed.radio import Airtime, PlannedRadio, Transmissions, airtime, as_one
 
 
 class Departures:
     """Writes each link's time of arrival to the buffer, or minus infinity where nothing goes."""
 
-    def __init__(self, message: Message, radio: Radio, links: LinkSettings) -> None:
+    def __init__(self, message: Message, links: LinkSettings) -> None:
         assert isinstance(message.fates, Arrivals)
-        self.message, self.arrivals, self._radio, self._links = message, message.fates, radio, links
+        self.message, self.arrivals, self._links = message, message.fates, links
         self.fates: TimedFates = self.arrivals.reversed()
         """The fates on the links out. Both ends draw the same, so a sender knows its tries."""
         batch = self.arrivals.batch
@@ -26,12 +27,8 @@ class Departures:
         self._jitter = batch.keyed_random(
             f"jitter {self.fates.exchange}", batch.keys_of(batch.links_out)
         )
-        is_silent = any(pipeline.stream.may_stay_silent for pipeline in message.pipelines)
-        self.arrivals.may_skip |= is_silent
-        is_retrying = links.retries and not self.fates.is_certain
-        self._is_scheduled = not (is_silent or is_retrying or self.fates.may_vanish or radio.queue)
-        """Whether the size of the message alone decides its airtime."""
-        self._known: dict[int, tuple[Array, Airtime, Array]] = {}
+        self._may_be_silent = any(p.stream.may_stay_silent for p in message.pipelines)
+        self.arrivals.may_skip |= self._may_be_silent
         self._is_blank = False
 
     def attach(self, view: BufferView) -> None:
@@ -42,17 +39,8 @@ class Departures:
         self._start = span.start
         if self._links.jitter and not self.fates.timing.is_free:
             self._jitters = self._jitter.bits(span)
-        if ahead and (self._links.retries or self.fates.may_vanish):
+        if ahead and (self._links.retries or self.fates.may_vanish or self._links.is_csma):
             self.fates.plan_ahead(span)
-            self.foresee()
-
-    def foresee(self) -> None:
-        """Take note of the fates that were just decided."""
-        fates, shape = self.fates, (len(self.fates.span), *self._reaches.shape)
-        self._exists, self._tries, self._failures = (
-            np.broadcast_to(values, shape)
-            for values in (fates.exists(), fates.counts[Column.SENT], fates.failures())
-        )
 
     def rest(self) -> None:
         if not self._is_blank:
@@ -60,41 +48,15 @@ class Departures:
 
     def send(self, iteration: int, count: int, ready: Array, stepping: Array | None) -> None:
         """`stepping` marks the lanes that step, unless all do."""
-        sizes = [pipeline.stream.size_at(count) for pipeline in self.message.pipelines]
-        if not any(sizes):
-            return self.rest()
-        if self._is_scheduled and sum(sizes) in self._known:
-            taken, air, paths = self._known[sum(sizes)]
-            offered = taken
-        else:
-            load = self._load(iteration, sizes)
-            offered = taken = load.wanted
-            if queue := self._radio.queue:
-                offered = offered if stepping is None else offered & stepping
-                units = as_one(offered) if self.message.is_broadcast else offered
-                taken = offered & queue.admits(ready, units)
-            air = airtime(self._links, load._replace(wanted=taken))
-            paths = air.last_bits + self._latency
-            if self._is_scheduled:
-                self._known[sum(sizes)] = (taken, air, paths)
+        raise NotImplementedError
 
-        times, self._is_blank = self._out[0], False
-        start = self._radio.send(ready, air, stepping)
-        if self._radio.windows:
-            np.add(self._radio.after(start, air.last_bits), self._latency, out=times)
-        else:
-            np.add(start, paths, out=times)
-        if self._links.jitter:
-            times += self._jitter_at(iteration)
-        if stepping is not None:
-            taken = taken & stepping
-        if stepping is not None or not self._is_scheduled:
-            np.copyto(times, -np.inf, where=~taken)
-        if self._radio.queue:
-            np.copyto(times, OVERFLOWED, where=offered & ~taken)
-        if len(self._out) > 1:
-            self._out[1] = ready
-        return self.arrivals.note_departure(iteration, taken)
+    def _parts(self, iteration: int, sizes: list[int]) -> list[tuple[int, Array]]:
+        """Each stream's size, and the links that it goes on."""
+        now, exists = range(iteration, iteration + 1), self._reaches
+        if self.fates.may_vanish:
+            exists = at(self.fates.exists(), iteration - self.fates.span.start)
+        flags = [p.flags(now, outgoing=True)[0] & exists for p in self.message.pipelines]
+        return list(zip(sizes, flags, strict=True))
 
     def _jitter_at(self, iteration: int) -> Array:
         """The jitter in seconds. A node's n-th message has the same in whichever slot it goes."""
@@ -107,16 +69,73 @@ class Departures:
         seconds *= self._links.jitter * 2.0**-31
         return seconds
 
+
+class PlannedDepartures(Departures):
+    """The sender works out when each message arrives."""
+
+    def __init__(self, message: Message, radio: PlannedRadio, links: LinkSettings) -> None:
+        super().__init__(message, links)
+        self._radio, is_retrying = radio, links.retries and not self.fates.is_certain
+        self._is_regular = not (
+            self._may_be_silent or is_retrying or self.fates.may_vanish or radio.queue
+        )
+        """Whether the size of the message alone decides its airtime."""
+        self._known: dict[int, tuple[Transmissions, Airtime, Array]] = {}
+
+    def send(self, iteration: int, count: int, ready: Array, stepping: Array | None) -> None:
+        sizes = [pipeline.stream.size_at(count) for pipeline in self.message.pipelines]
+        if not any(sizes):
+            return self.rest()
+        if self._is_regular and sum(sizes) in self._known:
+            load, air, paths = self._known[sum(sizes)]
+            offered = taken = load.wanted
+        else:
+            load = self._load(iteration, sizes)
+            offered = taken = load.wanted
+            if queue := self._radio.queue:
+                offered = offered if stepping is None else offered & stepping
+                units = as_one(offered) if self.message.is_broadcast else offered
+                taken = offered & queue.admits(ready, units)
+            air = airtime(self._links, load._replace(wanted=taken), self._radio.windows)
+            paths = air.last_bits + self._latency
+            if self._is_regular:
+                self._known[sum(sizes)] = (load, air, paths)
+
+        times, self._is_blank = self._out[0], False
+        start = self._radio.send(iteration, ready, air, stepping)
+        if self._radio.windows:
+            np.add(self._radio.after(start, air.last_bits), self._latency, out=times)
+        else:
+            np.add(start, paths, out=times)
+        if self._links.jitter:
+            times += self._jitter_at(iteration)
+        if stepping is not None:
+            taken = taken & stepping
+        if stepping is not None or not self._is_regular:
+            np.copyto(times, -np.inf, where=~taken)
+        if self._radio.queue:
+            np.copyto(times, OVERFLOWED, where=offered & ~taken)
+        self._out[1] = ready
+        if len(self._out) > 2:
+            self._out[2] = self._links.frames(load.size)
+        return self.arrivals.note_departure(iteration, taken)
+
     def _load(self, iteration: int, sizes: list[int]) -> Transmissions:
-        links, now = self._links, range(iteration, iteration + 1)
-        exists, tries, failures = self._reaches, 1, 0
-        if links.retries or self.fates.may_vanish:
-            step = iteration - self.fates.span.start
-            exists, tries, failures = self._exists[step], self._tries[step], self._failures[step]
-        flags = [p.flags(now, outgoing=True)[0] & exists for p in self.message.pipelines]
-        parts = list(zip(sizes, flags, strict=True))
+        parts = self._parts(iteration, sizes)
         size = np.add.reduce([size * where for size, where in parts])
         broadcast = np.add.reduce([size * where.any(axis=0) for size, where in parts])
+        frames = self._links.frames(size)
+        tries: tuple[Array | int, ...] = (frames - 1, 1, 0)
+        if self._links.retries:
+            fates, step = self.fates.of_frames(frames), iteration - self.fates.span.start
+            every, last = (at(counts[Column.SENT], step) for counts in (fates.total, fates.last))
+            tries = (every - last, last, at(fates.failures, step))
+        earlier, last_tries, failures = tries
         return Transmissions(
-            size > 0, size, tries, failures, broadcast if self.message.is_broadcast else None
+            size > 0,
+            size,
+            earlier,
+            last_tries,
+            failures,
+            broadcast if self.message.is_broadcast else None,
         )

@@ -11,7 +11,10 @@ from graphlms.network.faults.base import Fault
 from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.graphs.topology import Links
 from graphlms.network.lanes.draws import KeyedRandom
+from graphlms.network.links.columns import Column
 from graphlms.network.links.fates import ALWAYS, Fates
+from graphlms.network.links.settings import LinkSettings
+from graphlms.network.links.timed.frames import Frames, by_length
 from graphlms.network.links.timing import Timing
 
 
@@ -71,13 +74,37 @@ class TimedFates(Fates):
             self._looked_up = self.conditions, exists
         return self._looked_up[1]
 
-    def failures(self) -> Array:
-        """The tries before the first that gets through."""
-        none_yet, failures = ALWAYS, np.zeros((1, 1, 1), int)
-        for through in self._through[:-1]:
-            none_yet = none_yet & ~through
-            failures = failures + none_yet
-        return failures
+    def of_frames(self, frames: Array) -> Frames:
+        """The fates over the span of messages that have so many frames."""
+        return by_length(frames, self._of_length)
+
+    def cut(self, sizes: Array, links: LinkSettings) -> None:
+        """Make the counts those of messages of these sizes: iterations × degree × lanes."""
+        frames = links.frames(sizes)
+        if frames.max(initial=0) > 1:
+            fates, full = self.of_frames(frames), links.frame_bytes or 0
+            spare = full - links.last_frame(sizes)
+            self._adopt(fates.message_counts(frames))
+            self.payloads = {
+                column: fates.total[column].astype(int) * full - fates.last[column] * spare
+                for column in (Column.RESENDS, Column.DELIVERED, Column.LISTENED)
+                if column in fates.total
+            }
+        elif self.payloads:
+            self._adopt(self._first[0])
+            self.payloads = None
+
+    def _decide(self, awake: Array) -> None:
+        self._awake, self._first, self.payloads = awake, self._tries(awake), None
+        self._lengths: dict[int, Frames] = {}
+        self._adopt(self._first[0])
+
+    def _of_length(self, frames: int) -> Frames:
+        lengths = self._lengths = self._lengths or {1: Frames.of_one(*self._first)}
+        fates = lengths[known := max(length for length in lengths if length <= frames)]
+        for frame in range(known, frames):
+            fates = fates.then(Frames.of_one(*self._tries(self._awake, frame)))
+        return lengths.setdefault(frames, fates)
 
     def lengths(self) -> tuple[Array, Array]:
         if not (self._timetable and self.is_length_per_lane):

@@ -1,4 +1,4 @@
-"""A node's radio, which sends one message at a time. Collisions are not modelled."""
+"""A radio that knows when its frames go, since it has the air to itself or keeps a schedule."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from graphlms.agents.memory import Array, Stateful
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.clocks import TIE
-from graphlms.network.links.timing import Timing
+from graphlms.network.links.timing import Timing, Windows
 
 
 class Transmissions(NamedTuple):
@@ -18,9 +18,12 @@ class Transmissions(NamedTuple):
 
     wanted: Array
     size: Array
+    earlier_tries: Array | int
+    """The tries of all frames but the last."""
     tries: Array | int
+    """The last frame's tries."""
     failures: Array | int
-    """The tries before the first that gets through."""
+    """The last frame's tries before the first that gets through."""
     broadcast_size: Array | None
 
 
@@ -35,27 +38,53 @@ class Airtime(NamedTuple):
     """Which of those messages exist."""
     messages: Array
     total: Array
+    """Until all are done with: lanes, or degree × lanes if each link has time slots of its own."""
+    busy: Array
+    """The seconds in which the radio sends or hears an acknowledgement."""
 
 
-def airtime(links: LinkSettings, load: Transmissions) -> Airtime:
+def airtime(links: LinkSettings, load: Transmissions, windows: Windows | None) -> Airtime:
     """Messages go in the order of the neighbours. With retries, each try also waits out an
     acknowledgement. A broadcast goes first, and then what each neighbour needs beyond it."""
-    per_byte = 8 / links.rate if links.rate else 0.0
-    once = (load.size + links.header_bytes) * per_byte
-    attempt = once + bool(links.retries) * links.ack_bytes * per_byte
-    holds, through = load.tries * attempt, load.failures * attempt + once
+    per_byte, header = links.seconds_per_byte, links.header_bytes
+    ack = bool(links.retries) * links.ack_bytes * per_byte
+    full, once = (
+        ((links.frame_bytes or 0) + header) * per_byte,
+        (links.last_frame(load.size) + header) * per_byte,
+    )
+    earlier = load.earlier_tries * (full + ack)
+    holds = earlier + load.tries * (once + ack)
+    through = earlier + load.failures * (once + ack) + once
     lead, queued = np.zeros(load.wanted.shape[1]), load.wanted
     if load.broadcast_size is not None:
-        queued = as_one(load.wanted)
-        lead = (load.broadcast_size + links.header_bytes) * per_byte * queued[0]
-        holds, through = holds - once, through - once
+        queued, frames = as_one(load.wanted), links.frames(load.size)
+        lead = (load.broadcast_size + links.frames(load.broadcast_size) * header) * per_byte
+        lead, first_tries = lead * queued[0], (frames - 1) * full + once
+        holds, through = holds - first_tries, through - first_tries
     holds = holds * load.wanted
     ends = running_sum(holds) + lead
-    last_bits, total = ends - holds + through, ends[-1] if len(ends) else lead
-    if load.broadcast_size is None:
-        return Airtime(last_bits, ends, queued, count(queued), total)
-    last_bits = np.where(load.failures, last_bits, lead)
-    return Airtime(last_bits, total[None], queued, count(queued), total)
+    last_bits, busy = ends - holds + through, ends[-1] if len(ends) else lead
+    if load.broadcast_size is not None:
+        is_resent = (load.failures > 0) | (load.earlier_tries >= frames)
+        last_bits, ends = np.where(is_resent, last_bits, lead), busy[None]
+    air = Airtime(last_bits, ends, queued, count(queued), busy, busy)
+    return _in_slots(air, links, load, windows) if windows and windows.is_slotted else air
+
+
+def _in_slots(air: Airtime, links: LinkSettings, load: Transmissions, slots: Windows) -> Airtime:
+    """Each try takes a whole slot, and begins with it. A broadcast has no resends."""
+    size, tries = load.size, load.earlier_tries + load.tries
+    if load.broadcast_size is not None:
+        size, tries = load.broadcast_size, links.frames(load.broadcast_size)
+    taken = tries * air.queued
+    ends = (taken if slots.is_by_link else running_sum(taken)) * slots.length
+    frame = (links.last_frame(size) + links.header_bytes) * links.seconds_per_byte
+    last_bits = ends - (load.tries - load.failures) * slots.length + frame
+    return air._replace(
+        last_bits=np.broadcast_to(last_bits, load.wanted.shape),
+        ends=ends,
+        total=ends if slots.is_by_link else ends.max(axis=0, initial=0),
+    )
 
 
 def as_one(wanted: Array) -> Array:
@@ -74,36 +103,79 @@ def running_sum(values: Array) -> Array:
 
 
 class Radio(Stateful):
-    def __init__(self, batch: Batch, timing: Timing, iterations: int) -> None:
+    """What every radio measures of itself."""
+
+    def __init__(self, batch: Batch) -> None:
         super().__init__(batch.memory)
-        self.queue = Queue(batch, timing) if timing.may_back_up else None
-        self.free_at = self.state()
         self.on_air = self.state()
         self.most_held = self.state()
         """The most messages held at once: one on the air, and the others waiting."""
-        windows = timing.windows
-        self.windows = windows and replace(windows, turn=batch.in_lanes(windows.turn[batch.ids]))
-        self._timing, self._iterations = timing, iterations
 
     def plan(self, span: range) -> None:
+        self._start, self.busy = span.start, np.zeros((len(span), len(self.on_air)))
+        """The seconds of each iteration's frames."""
+
+    def backlog(self, now: Array | float) -> float:
+        """The messages that it still holds, in all lanes together."""
+        raise NotImplementedError
+
+    def joules_of_messages(self) -> Array | None:
+        """What this iteration's frames took, unless that follows from the messages' fates."""
+        return None
+
+
+class PlannedRadio(Radio):
+    def __init__(self, batch: Batch, timing: Timing, iterations: int) -> None:
+        super().__init__(batch)
+        self.queue = Queue(batch, timing) if timing.may_back_up else None
+        self._timing, self._iterations = timing, iterations
+        windows = self.windows = timing.windows
+        self._is_by_link = bool(windows and windows.is_by_link)
+        if windows:
+            keys = batch.links_out.id if self._is_by_link else batch.ids
+            self.windows = replace(windows, turn=batch.in_lanes(windows.turn[keys]))
+        self.free_at = self.state(*[batch.width] * self._is_by_link)
+
+    def plan(self, span: range) -> None:
+        super().plan(span)
         self._is_near_the_end = span.stop + self._timing.slots_under_way >= self._iterations
 
-    def send(self, ready: Array, air: Airtime, stepping: Array | None) -> Array:
+    def backlog(self, now: Array | float) -> float:
+        return self.queue.holds(now).sum() if self.queue else 0.0
+
+    def last_bit(self) -> Array:
+        """When the radio is done with all that it holds."""
+        return self.free_at.max(axis=0, initial=0) if self._is_by_link else self.free_at
+
+    def send(self, iteration: int, ready: Array, air: Airtime, stepping: Array | None) -> Array:
         """Returns when it takes the load up. Only the `stepping` lanes count, if given."""
-        start, total, held = np.maximum(ready, self.free_at), air.total, air.messages
+        start, total, busy, held = (
+            np.maximum(ready, self.free_at),
+            air.total,
+            air.busy,
+            air.messages,
+        )
         if self.queue:
             held = held + self.queue.holds(ready)
             self.queue.add(air.queued, self.after(start, air.ends))
         if stepping is not None:
-            total, held = total * stepping, held * stepping
+            total, busy, held = total * stepping, busy * stepping, held * stepping
         self.free_at = self.after(start, total)
+        self.busy[iteration - self._start] += busy
         if self._timing.is_free and self._is_near_the_end:
-            end = self._iterations * self._timing.slot
-            left = self.windows.between(start, end) if self.windows else end - start
-            total = np.where(left * TIE < total, np.maximum(left, 0), total)
-        np.add(self.on_air, total, out=self.on_air)
+            busy = self._before_the_end(start, total, busy)
+        np.add(self.on_air, busy, out=self.on_air)
         np.maximum(self.most_held, held, out=self.most_held)
         return start
+
+    def _before_the_end(self, start: Array, total: Array, busy: Array) -> Array:
+        end = self._iterations * self._timing.slot
+        left = self.windows.between(start, end) if self.windows else end - start
+        done = np.where(left * TIE < total, np.maximum(left, 0), total)
+        if not (self.windows and self.windows.is_slotted):
+            return done
+        done, total = (running_sum(np.atleast_2d(seconds))[-1:] for seconds in (done, total))
+        return busy * (done / np.where(total > 0, total, 1)).sum(axis=0)
 
     def after(self, start: Array, seconds: Array) -> Array:
         """When so many seconds on the air are over."""
@@ -118,8 +190,8 @@ class Queue(Stateful):
         self._places = batch.in_lanes(timing.queue[batch.ids]) + 1
         """The queue's capacity, counting the message on the air."""
         self.done_at = self.state(int(self._places.max()))
-        """When each of the latest messages leaves the radio, in a ring buffer."""
-        self.added = self.state(dtype=int)
+        """When each message leaves the radio, the last first. Links may overtake each other."""
+        self._is_place = np.arange(len(self.done_at))[:, None] < self._places
 
     def holds(self, now: Array | float) -> Array:
         return count(self.done_at > now * TIE)
@@ -128,7 +200,5 @@ class Queue(Stateful):
         return wanted & (running_sum(wanted.astype(int)) <= self._places - self.holds(now))
 
     def add(self, queued: Array, done_at: Array) -> None:
-        numbers = running_sum(queued.astype(int)) + self.added
-        rows, lanes = np.nonzero(queued)
-        self.done_at[numbers[rows, lanes] % self._places[lanes], lanes] = done_at[rows, lanes]
-        self.added = numbers[-1] if len(numbers) else self.added
+        every = np.sort(np.concatenate([self.done_at, done_at * queued]), axis=0)
+        self.done_at = every[::-1][: len(self.done_at)] * self._is_place

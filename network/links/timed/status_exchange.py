@@ -14,6 +14,8 @@ from graphlms.network.links.timing import Timing
 
 def needs_status_exchange(timing: Timing, links: LinkSettings, faults: FaultPlan) -> bool:
     """Who is up decides how often a sender tries, and the sender's time decides how a link is."""
+    if links.is_csma:  # its medium is told who is up
+        return False
     goes_by_own_time = faults.batch.timetable is not None and not timing.is_free
     return timing.has_batteries or goes_by_own_time or bool(links.retries and faults.downing)
 
@@ -46,7 +48,6 @@ class StatusExchange:
         for message in self._messages:
             message.arrivals.decide(now, _conditions(theirs, ours))
             message.fates.decide(now, _conditions(ours, theirs))
-            message.foresee()
 
     def settle(self, span: range) -> None:
         for message in self._messages:

@@ -27,7 +27,8 @@ def checked(capsys):
 
 
 def test_the_length_of_a_run_and_the_first_death(inline):
-    tables = STAR | {"clock": {"compute": [0.01, 0.05]}, "links": {"radio": "802.15.4"}}
+    links = {"radio": "802.15.4", "access": "ideal"}
+    tables = STAR | {"clock": {"compute": [0.01, 0.05]}, "links": links}
     whole = inline.run(tables).algorithms.seconds.item()
     assert DryRun(prepare(Scenario(tables)).job, 0).seconds == pytest.approx(whole)
     tables["links"]["battery"] = 0.06
@@ -67,3 +68,17 @@ def test_a_run_that_outlasts_its_trace(checked, inline, tmp_path):
     assert (
         "outlasts" in inline.run(STAR | {"graph": graph}, iterations=4).algorithms.time_note.item()
     )
+
+
+@pytest.mark.parametrize(
+    ("links", "said"),
+    [
+        ({}, "4 time slots of 1.952 ms, and the shortest period that it can carry is 7.81 ms"),
+        ({"medium": "broadcast"}, "the air is 3.9% full around node '1'"),
+        ({"access": "csma"}, "the shortest period that it can carry is 5.25 ms"),
+    ],
+)
+def test_how_full_the_air_is(checked, links, said):
+    """A frame of 24 + 17 bytes takes 1.312 ms, and the middle node senses four, or three."""
+    text = checked(links={"radio": "802.15.4"} | links, clock={"period": 0.1})
+    assert said in " ".join(text.split())

@@ -93,6 +93,9 @@ def test_a_one_way_partition_cuts_one_way_and_for_its_period(inline, small):
     assert ((trace.fate == "dropped") == (is_cut & trace.iteration.between(5, 8))).all()
 
 
+OF_RADIOS = ("overflowed", "collided", "given_up")
+
+
 def test_every_message_is_accounted_for(inline, small):
     faults = [
         {"kind": "loss", "rate": 0.2},
@@ -104,7 +107,7 @@ def test_every_message_is_accounted_for(inline, small):
     ]
     result = trace_of(inline, small, *faults, iterations=100, links={"retries": 1})
     counts, trace = result.summary["algorithms"]["principal"]["messages"], result.trace
-    assert all(count for name, count in counts.items() if name != "overflowed")
+    assert all(count for name, count in counts.items() if name not in OF_RADIOS)
     assert counts["sent"] == counts["delivered"] + counts["lost"] == trace.tries.sum()
     assert counts["lost"] == counts["dropped"] + counts["unheard"] + counts["unfinished"]
     assert counts["sent"] - counts["resends"] == len(trace)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from graphlms import InputError, Scenario
 from graphlms.network.graphs import motion
 from graphlms.network.graphs.paths import Paths
-from graphlms.network.graphs.schedule import two_hop_colors
+from graphlms.network.graphs.schedule import linked, two_hop_colors
 from graphlms.readers.graphs.settings import GraphSettings
 from graphlms.readers.graphs.sources import build_graph
 from graphlms.scenarios.setup import prepare
@@ -199,7 +199,7 @@ def test_refusals(sources):
 )
 def test_no_two_nodes_within_two_hops_share_a_color(graph):
     topology = topology_of(graph)
-    colors, links = two_hop_colors(topology), topology.links_in
+    colors, links = two_hop_colors(linked(topology)), topology.links_in
     near = nx.power(nx.Graph(zip(links.sender, links.receiver, strict=True)), 2)
     assert all(colors[one] != colors[other] for one, other in near.edges)
     assert all(set(range(colors[node])) <= set(colors[list(near[node])]) for node in near)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from timed_scenarios import random_timed_scenario
+from timed_scenarios import random_shared_air, random_timed_scenario
 
 from graphlms.network.engine.loop import RoundLoop
 from graphlms.network.lanes import grouping
@@ -19,8 +19,8 @@ def in_pieces(monkeypatch):
             loop.restore(saved)
         return advance(loop, start, *arguments)
 
-    def remembering(loop, *arguments, start=RoundLoop.__init__):
-        start(loop, *arguments)
+    def remembering(loop, *arguments, start=RoundLoop.__init__, **keywords):
+        start(loop, *arguments, **keywords)
         loop.made_of = arguments
 
     monkeypatch.setattr(grouping, "MOST_NUMBERS", 1)
@@ -28,17 +28,26 @@ def in_pieces(monkeypatch):
     monkeypatch.setattr(RoundLoop, "advance", interrupted)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_batches_and_checkpoints_change_nothing(inline, monkeypatch, seed):
-    together = inline.run(random_timed_scenario(seed))
+def scenarios(timed, shared):
+    return [
+        *(pytest.param(random_timed_scenario(seed), id=f"timed {seed}") for seed in timed),
+        *(pytest.param(random_shared_air(seed), id=f"shared {seed}") for seed in shared),
+    ]
+
+
+@pytest.mark.parametrize("scenario", scenarios(range(8), range(8)))
+def test_batches_and_checkpoints_change_nothing(inline, monkeypatch, scenario):
+    together = inline.run(scenario)
     if "drained_j" in together.nodes:
         nodes = together.nodes.dropna(subset="drained_j")
-        assert nodes.drained_j.tolist() == pytest.approx(nodes.energy_j.tolist(), rel=1e-9)
+        # Under CSMA, a battery does not pay for what its radio still holds at the end.
+        close = 0.1 if together.summary["access"] == "csma" else 1e-9
+        assert nodes.drained_j.tolist() == pytest.approx(nodes.energy_j.tolist(), rel=close)
     for facts in together.summary["algorithms"].values():
         if (messages := facts["messages"])["sent"] is not None:
             assert messages["sent"] == pytest.approx(messages["delivered"] + messages["lost"])
     in_pieces(monkeypatch)
-    apart = inline.run(random_timed_scenario(seed))
+    apart = inline.run(scenario)
     assert apart.digest == together.digest
     for name, table in together.tables.items():
         ours, theirs = (
@@ -47,7 +56,6 @@ def test_batches_and_checkpoints_change_nothing(inline, monkeypatch, seed):
         np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-12, err_msg=name)
 
 
-@pytest.mark.parametrize("seed", range(10, 22))
-def test_actors_give_the_same(inline, packed, seed):
-    scenario = random_timed_scenario(seed)
+@pytest.mark.parametrize("scenario", scenarios(range(10, 19), range(8, 14)))
+def test_actors_give_the_same(inline, packed, scenario):
     assert packed.run(scenario).digest == inline.run(scenario).digest

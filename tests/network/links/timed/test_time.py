@@ -168,7 +168,8 @@ def test_a_queue_overflows_into_the_ledger(inline):
 
 
 def test_the_radio_preset(inline):
-    result = inline.run(PAIR, iterations=1, algorithm=CONSENSUS, links={"radio": "802.15.4"})
+    links = {"radio": "802.15.4", "access": "ideal"}
+    result = inline.run(PAIR, iterations=1, algorithm=CONSENSUS, links=links)
     seconds = 8 * (8 + 17) / 250e3
     assert facts_of(result)["seconds"] == pytest.approx(seconds)
     assert facts_of(result)["energy_j"] == pytest.approx(2 * seconds * 3 * (17.4e-3 + 18.8e-3))
