@@ -89,6 +89,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def only_nodes(labels: Sequence[str], wanted: Iterable[object] | None, name: str) -> list[bool]:
+    """Whether the key `only_nodes` takes each of a file's labels. Unset, it takes them all."""
+    chosen = set(labels if wanted is None else respelled([*map(as_label, wanted)], labels))
+    if unknown := sorted(chosen.difference(labels)):
+        cause = f"only_nodes names {listed(unknown)}, but the file has {listed(labels)}"
+        raise InputError(f"{name}: {cause}")
+    return [label in chosen for label in labels]
+
+
 def check_distinct(labels: Sequence[str], name: str, what: str = "node") -> None:
     if repeated := [label for label, count in Counter(labels).items() if count > 1]:
         raise InputError(f"{name}: more than one {what} is labelled {listed(repeated)}")

@@ -7,9 +7,10 @@ import numpy as np
 
 from graphlms.network.graphs.graph import natural_order
 from graphlms.readers.graphs.nodes import DEGREES, find_axes, read_points
-from graphlms.readers.labels import NODE_NAMES, counted
+from graphlms.readers.graphs.settings import GraphSettings
+from graphlms.readers.labels import NODE_NAMES, counted, only_nodes
 from graphlms.readers.questions import Question
-from graphlms.readers.settings import Column, TimedSettings
+from graphlms.readers.settings import Column
 from graphlms.readers.tables.files import read_table
 from graphlms.readers.tables.seconds import TIME_NAMES, read_seconds, since
 from graphlms.readers.tables.table import Table
@@ -27,7 +28,7 @@ class Movements:
     notes: list[str]
 
 
-def read_movements(path: Path, settings: TimedSettings) -> Movements:
+def read_movements(path: Path, settings: GraphSettings) -> Movements:
     table, axes, geographic = find_axes(read_table(path, settings), settings)
     table.check_rows()
     time = _column(table, "time", settings.time, TIME_NAMES, axes)
@@ -52,10 +53,11 @@ def read_movements(path: Path, settings: TimedSettings) -> Movements:
         table.notes.append(f"merged {counted(int(again.sum()), 'repeated row')}")
     if table.columns_like(["z"]):
         table.notes.append("positions are in the plane: column z is not used")
-    rows = rows[~again]
+    taken = np.array(only_nodes(labels, settings.only_nodes, table.name))[order]
+    rows = rows[~again & taken[nodes[rows]]]
     return Movements(
-        labels=[labels[node] for node in order],
-        nodes=nodes[rows],
+        labels=[labels[node] for node in order[taken]],
+        nodes=(taken.cumsum() - 1)[nodes[rows]],
         seconds=seconds[rows],
         points=points[rows],
         geographic=geographic,

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from graphlms.agents.settings import Count, NonNegative, Positive, Share, Whole
+from annotated_types import MinLen
+
+from graphlms.agents.settings import Count, Label, NonNegative, Positive, Share, Whole
 from graphlms.network.graphs import generators
 from graphlms.network.graphs.graph import check_size
 from graphlms.network.graphs.shifts import ShiftKind
@@ -34,8 +36,8 @@ _FIXED_KINDS = {"ring", "path", "grid", "star", "complete"}
 _NODE_KEYS = {"coordinates", "only_measured", *(key.name for key in fields(NodeSettings))}
 _EDGE_KEYS = {"node_list", "symmetrize", "repeated", *(key.name for key in fields(EdgeSettings))}
 _DISTANCE_KEYS = {"neighbors", "cutoff"}
-_TIMED_KEYS = {"time", "time_unit", "date_format", "repeat", "node_list"}
-_TRACE_KEYS = {"trace", "ends", "delivery", "percent", "interval", "directed"}
+_TIMED_KEYS = {"time", "time_unit", "date_format", "repeat", "node_list", "only_nodes"}
+_TRACE_KEYS = {"trace", "ends", "delivery", "percent", "interval", "directed", "two_way"}
 _SOURCES = ("kind", "file", "learn", "trace", "movements")
 
 
@@ -99,6 +101,11 @@ class GraphSettings(TimedSettings):
     [moving nodes](networks.md#moving-nodes)."""
     repeat: bool | None = None
     """True starts `trace` or `movements` again when it ends."""
+    only_nodes: Annotated[tuple[Label, ...], MinLen(1)] | None = None
+    """The labels of the nodes to take from `trace` or `movements`. The others are left out."""
+    two_way: bool | None = None
+    """True keeps only the pairs of a `trace` that are linked both ways, each direction with its own
+    delivery. Programs that need symmetric weights can then run on it."""
 
     node_list: Path | NodeFile | None = None
     """A table of all the nodes, which adds those that have no edge, and node attributes."""

@@ -11,7 +11,7 @@ from graphlms.network.graphs.steps import DIGITS, Steps
 from graphlms.network.graphs.timetable import Constants, Timetable
 from graphlms.readers.graphs.settings import GraphSettings
 from graphlms.readers.graphs.traces import EVERY_CHANNEL, Observations, read_trace
-from graphlms.readers.labels import counted
+from graphlms.readers.labels import counted, only_nodes
 from graphlms.readers.questions import Question
 from graphlms.readers.targets import link_ends, link_ids
 
@@ -24,13 +24,13 @@ def measured_graph(settings: GraphSettings) -> Graph:
     ends, rows = np.array([trace.senders, trace.receivers]), np.arange(len(trace.seconds))
     if not _is_directed(trace, settings):
         ends, rows = np.hstack([ends, ends[::-1]]), np.tile(rows, 2)
-    if trace.is_k7 and trace.delivery is not None:
-        pairs = ends[0] * len(trace.labels) + ends[1]
-        delivers = np.isin(pairs, pairs[trace.delivery[rows] > 0])
-        if not delivers.any():
-            raise InputError(f"{trace.name}: no link ever delivers a message")
-        ends, rows = ends[:, delivers], rows[delivers]
-    graph = Graph.from_edges(len(trace.labels), ends.T, directed=True)
+    taken = np.array(only_nodes(trace.labels, settings.only_nodes, trace.name))
+    labels = [label for label, is_taken in zip(trace.labels, taken, strict=True) if is_taken]
+    if not taken.all():
+        trace.notes.append(f"took {len(labels):,} of its {len(taken):,} nodes")
+    kept = _kept(trace, ends, rows, taken[ends].all(axis=0), bool(settings.two_way))
+    ends, rows = (taken.cumsum() - 1)[ends[:, kept]], rows[kept]
+    graph = Graph.from_edges(len(labels), ends.T, directed=True)
     links, seconds = link_ids(graph, *ends), trace.seconds[rows]
     constants = Constants.of_links(graph.exists, *link_ends(graph))
     timetable = Timetable(constants, trace.duration, trace.resolution, bool(settings.repeat))
@@ -38,20 +38,35 @@ def measured_graph(settings: GraphSettings) -> Graph:
     if trace.delivery is None:
         contacts = _contacts(constants.id, links, seconds, trace.resolution)
         timetable = replace(timetable, contacts=contacts)
-        note = f"{counted(len(trace.seconds), 'contact')} of {trace.resolution:g} s each, {span}"
+        note = f"{counted(len(np.unique(rows)), 'contact')} of {trace.resolution:g} s each, {span}"
         after = "there is no contact"
     else:
         changes = _mean_of_channels(trace, rows, links)
         timetable = replace(timetable, measured=_steps(constants.id[~constants.exists], *changes))
-        note = f"{counted(len(trace.seconds), 'measurement')} of delivery {span}"
+        note = f"{counted(len(np.unique(rows)), 'measurement')} of delivery {span}"
         if (count := trace.channel_count) > 1:
             which = f"all {count} channels" if trace.is_k7 else f"its channels, of up to {count}"
             note += f"; a link delivers at the mean of {which}"
         after = "the last values hold"
     note += f"; after that {'the trace starts again' if settings.repeat else after}"
-    return replace(
-        graph, labels=tuple(trace.labels), timetable=timetable, notes=(*trace.notes, note)
-    )
+    return replace(graph, labels=tuple(labels), timetable=timetable, notes=(*trace.notes, note))
+
+
+def _kept(trace: Observations, ends: Array, rows: Array, among: Array, two_way: bool) -> Array:
+    """Which of the `rows` belong to a link of the graph. `among` marks those of the nodes taken."""
+    forth, back = (one * len(trace.labels) + other for one, other in (ends, ends[::-1]))
+    heard = forth[among if trace.delivery is None else among & (trace.delivery[rows] > 0)]
+    if not len(heard):
+        within = "" if among.all() else " among only_nodes"
+        raise InputError(f"{trace.name}: no link{within} ever delivers a message")
+    kept = np.isin(forth, heard) if trace.is_k7 or two_way else among
+    if two_way:
+        one_way = kept & ~np.isin(back, heard)
+        if not (kept := kept & ~one_way).any():
+            raise InputError(f"{trace.name}: two_way is set, but no pair is linked both ways")
+        links = counted(len(np.unique(forth[one_way])), "link")
+        trace.notes.append(f"left out {links} without a way back")
+    return kept
 
 
 def _is_directed(trace: Observations, settings: GraphSettings) -> bool:

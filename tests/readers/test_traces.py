@@ -93,6 +93,23 @@ def test_a_k7_link_that_never_delivers_is_no_link(load):
         load(k7([11], *dead))
 
 
+def test_only_some_nodes_and_the_pairs_linked_both_ways(load, inline):
+    rows = ("0,1,,0.9", "1,0,,0.8", "1,2,,1", "2,1,,0", "2,3,,0.7", "3,2,,0.6", "3,0,,1")
+    text = k7([11], *(f"0:00,{row}" for row in rows))
+    some = load(text, only_nodes=[3, "2", 0])
+    assert (some.graph.labels, some.graph.links) == (("0", "2", "3"), 3)
+    assert over_time(some, "delivery", 3, 2, [0]) == [0.6]
+    both = load(text, two_way=True)
+    assert (both.graph.links, both.graph.is_directed) == (4, False)
+    assert [over_time(both, "delivery", *ends, [0]) for ends in ("01", "10")] == [[0.9], [0.8]]
+    keys = {"data": {"problem": "average"}, "algorithm": [{"program": "admm"}], "iterations": 200}
+    pair = Scenario(both.scenario, **keys).set({"graph.only_nodes": [0, 1]})
+    assert inline.run(pair).algorithms["msd_db"].item() < -60
+    for keys, cause in (([0, 9], "only_nodes names '9'"), ([1, 2], "no pair is linked both")):
+        with pytest.raises(InputError, match=cause):
+            load(text, only_nodes=keys, two_way=True)
+
+
 @pytest.mark.parametrize(
     ("header", "row"),
     [
