@@ -1,231 +1,123 @@
-"""A table with a row for each sample: which columns are features, the target and the node."""
+"""Samples from a file or from Python: which reader takes them, and how they are stored."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from annotated_types import Gt
+from scipy import sparse
 
-from graphlms.agents.memory import Array
 from graphlms.network.errors import InputError
-from graphlms.readers.labels import NODE_NAMES, counted, listed
-from graphlms.readers.questions import Answers, Question, asking, doubt
-from graphlms.readers.recordings.checks import find_markers, looks_like_code
-from graphlms.readers.settings import Column, ColumnSettings
+from graphlms.readers.labels import listed
+from graphlms.readers.questions import asking
+from graphlms.readers.sample_arrays import are_images, from_images
+from graphlms.readers.sample_settings import SampleFile, SampleSettings
+from graphlms.readers.sample_tables import from_table
+from graphlms.readers.settings import FileSettings
 from graphlms.readers.tables import arrays
 from graphlms.readers.tables.files import from_frame, read_table
 from graphlms.readers.tables.headers import find_header
-from graphlms.readers.tables.numbers import is_missing, is_text, read_numbers
-from graphlms.readers.tables.table import Table
 from graphlms.readers.text import check_cells, reading
 
-LARGEST = 1e100
-NODE_COLUMNS = ("node", "nodeid", "agent", "client")
-
-
-@dataclass(frozen=True, kw_only=True)
-class SampleSettings(ColumnSettings):
-    """How to read samples. A problem overrides the properties."""
-
-    samples: Path | Annotated[int, Gt(0)] | None = None
-    """A file with a row for each sample, or for `table` a number of rows to draw."""
-    target: Column | None = None
-    """The column to predict. All other numeric columns but `node` are features."""
-
-    needs_target: ClassVar[bool] = False
-    may_draw: ClassVar[bool] = False
-
-    def __post_init__(self) -> None:
-        if isinstance(self.samples, int) and not self.may_draw:
-            raise ValueError("`samples` should be a file: only a table's can be drawn")
-        if not isinstance(self.samples, Path):
-            self.refuse([key.name for key in fields(SampleSettings) if key.name != "samples"])
-
-    def refuse(self, keys: Iterable[str]) -> None:
-        """Refuse any of those keys that is set, since they have no use without a file."""
-        if given := [key for key in keys if getattr(self, key) is not None]:
-            raise ValueError(f"`{given[0]}` needs a file of `samples`")
-
-    @property
-    def node_names(self) -> Sequence[str]:
-        """What a column is called that holds the nodes without being named in `node`."""
-        return NODE_NAMES
-
-    @property
-    def has_classes(self) -> bool:
-        return False
-
-    @property
-    def needs_features(self) -> bool:
-        return True
-
-
-@dataclass(frozen=True)
-class SampleFile:
-    name: str
-    features: Array
-    """rows × columns."""
-    names: list[str]
-    """The names of the features."""
-    targets: Array | None = None
-    """Numbers, or for the logistic loss, labels."""
-    nodes: Array | None = None
-    """The label of each row's node."""
-    notes: tuple[str, ...] = ()
+_BESIDE = ("target", "node")
 
 
 def read_samples(settings: SampleSettings, objects: Mapping[str, Any]) -> SampleFile:
+    """`objects` holds those of `samples`, `target` and `node` that were given from Python."""
     with asking("data", settings):
-        table = _table(settings, objects)
-        table.check_rows()
-        target, node = _target_column(table, settings), _node_column(table, settings)
-        if target is not None and target == node:
-            raise InputError(f"{table.name}: target and node name the same column")
-        columns = _feature_columns(table, settings, taken=(target, node))
-        features, targets, whole = _values(table, settings, columns, target)
-        nodes = None
-        if node is not None:
-            (codes,), labels = table.distinct_labels([node])
-            nodes = np.array(labels, object)[codes[whole]]
-    names = [str(table.key(column)) for column in columns]
-    size = f"{counted(len(features), 'row')}, {counted(len(names), 'feature')}: {listed(names)}"
-    notes = (f"{table.name}: {size}", *table.notes)
-    return SampleFile(table.name, features, names, targets, nodes, notes)
+        file = _read(settings, objects)
+    return replace(file, notes=(f"{file.name}: {file.size}", *file.notes))
 
 
-def frame_of(objects: Mapping[str, Any]) -> pd.DataFrame:
-    """`samples` as given from Python, with a `target` and a `node` that came as arrays."""
-    with reading("data.samples", "a table"):
-        given = objects["samples"]
-        frame = pd.DataFrame(given.toarray() if hasattr(given, "toarray") else given)
-        check_cells("data.samples", *frame.shape)
-        if not isinstance(given, pd.DataFrame):
+def read_held_out(
+    first: SampleFile, settings: SampleSettings, samples: Path, target: Path | None = None
+) -> SampleFile:
+    """Further samples like the `first`, read with its keys. `target` is their file of labels."""
+    if target is None and isinstance(settings.target, Path):
+        raise InputError(f"{samples}: it needs a file of labels of its own, as {first.name} has")
+    named = settings.target if target is None else target
+    file = read_samples(replace(settings, samples=samples, target=named, node=None), {})
+    if (file.shape, list(file.names)) != (first.shape, list(first.names)):
+        raise InputError(f"{file.name} has {file.size}, unlike {first.name}, with {first.size}")
+    return file
+
+
+def stored_samples(settings: SampleSettings, objects: Mapping[str, Any]) -> tuple[str, bytes]:
+    """The name and the content of a file that reads as the samples from Python did."""
+    samples, beside = objects["samples"], _beside(settings, objects)
+    if are_images(samples, beside, settings):
+        plain = {key: of.astype(str) if of.dtype == object else of for key, of in beside.items()}
+        np.savez(file := BytesIO(), allow_pickle=False, samples=samples, **plain)
+        return "samples.npz", file.getvalue()
+    own = {key: column for key, column in beside.items() if key in objects}
+    return "samples.parquet", _frame("data.samples", samples, own).to_parquet(index=False)
+
+
+def _read(settings: SampleSettings, objects: Mapping[str, Any]) -> SampleFile:
+    path = settings.samples
+    assert isinstance(path, Path)
+    if "samples" in objects:
+        return _from_array("data.samples", objects["samples"], _beside(settings, objects), settings)
+    if arrays.is_array_file(path):
+        found, names = arrays.read_arrays(path), {key: getattr(settings, key) for key in _BESIDE}
+        named = {key: name for key, name in names.items() if isinstance(name, str)}
+        if absent := [key for key, name in named.items() if name not in found]:
+            raise InputError(
+                f"{path}: {absent[0]} = {named[absent[0]]!r} is not among {listed(found)}"
+            )
+        beside = _beside(settings, {key: found[name] for key, name in named.items()})
+        found = {name: array for name, array in found.items() if name not in named.values()}
+        key = arrays.choose(found, settings.key, lambda shape: len(shape) > 1, str(path))
+        return _from_array(str(path), found[key], beside, settings)
+    table = read_table(path, settings)
+    headed = table.header_with([settings.target, settings.node]) or table
+    return from_table(find_header(headed, settings), settings)
+
+
+def _beside(settings: SampleSettings, given: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """The targets and the nodes that come as arrays or files of their own."""
+    beside = {key: np.asarray(given[key]) for key in _BESIDE if key in given}
+    if isinstance(path := settings.target, Path) and arrays.is_array_file(path):
+        found = arrays.read_arrays(path)
+        beside["target"] = found[arrays.choose(found, None, lambda n: len(n) == 1, str(path))]
+    elif isinstance(path, Path):
+        table = read_table(path, FileSettings(), spaces=False)
+        labels = np.column_stack([table.labels(column) for column in range(table.filled_width)])
+        is_headed = labels[0, 0].isidentifier() and labels[0, 0] not in labels[1:]
+        beside["target"] = labels[int(is_headed) :]
+    for key, array in beside.items():
+        if sum(length > 1 for length in array.shape) > 1:
+            raise InputError(f"data.{key}: the shape is {array.shape}; give one entry a sample")
+    return {key: array.ravel() for key, array in beside.items()}
+
+
+def _from_array(
+    name: str, samples: Any, beside: dict[str, np.ndarray], settings: SampleSettings
+) -> SampleFile:
+    rows = (*np.shape(samples), 1)[0]
+    for key, column in beside.items():
+        if len(column) != rows:
+            raise InputError(f"data.{key}: has {len(column):,} entries, and {name} has {rows:,}")
+    if are_images(samples, beside, settings):
+        return from_images(name, samples, beside, settings)
+    table = from_frame(_frame(name, samples, beside), name, settings)
+    columns: dict[str, Any] = {key: key for key in beside}
+    return from_table(table, replace(settings, **columns))
+
+
+def _frame(name: str, samples: Any, beside: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    with reading(name, "a table"):
+        check_cells(name, *(*np.shape(samples), 1)[:2])
+        frame = pd.DataFrame(samples.toarray() if sparse.issparse(samples) else samples)
+        if not isinstance(samples, pd.DataFrame):
             frame.columns += 1
         # A labelled index may hold the nodes. Any other is left from shuffling or filtering.
         frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
-    for key in ("target", "node"):
-        if key in objects:
-            if len(column := np.ravel(objects[key])) != len(frame) or key in frame:
-                cause = f"should have {len(frame):,} entries, and the samples no column {key!r}"
-                raise InputError(f"data.{key}: {cause}")
-            frame = frame.assign(**{key: column})
-    return frame
-
-
-def _table(settings: SampleSettings, objects: Mapping[str, Any]) -> Table:
-    if "samples" in objects:
-        return from_frame(frame_of(objects), "data.samples", settings)
-    path = settings.samples
-    assert isinstance(path, Path)
-    if path.suffix.lower() in arrays.ARRAY_FILES and isinstance(settings.target, str):
-        return _from_named_arrays(path, settings)
-    table = read_table(path, settings)
-    return find_header(table.header_with([settings.target, settings.node]) or table, settings)
-
-
-def _from_named_arrays(path: Path, settings: SampleSettings) -> Table:
-    """A table from a matrix and a named target, as X and y are usually saved."""
-    found = arrays.read_arrays(path)
-    beside = {}
-    for key in ("target", "node"):
-        if (name := getattr(settings, key)) is not None:
-            if name not in found:
-                raise InputError(f"{path}: {key} = {name!r} is not among {listed(found)}")
-            beside[name] = np.ravel(found.pop(name))
-    matrix = found[arrays.choose(found, settings.key, lambda shape: len(shape) == 2, str(path))]
-    with reading(path, "a matrix with a row for each target"):
-        frame = frame_of({"samples": matrix}).assign(**beside)
-    return from_frame(frame, str(path), settings)
-
-
-def _target_column(table: Table, settings: SampleSettings) -> int | None:
-    if settings.target is not None:
-        return table.column(settings.target, "target")
-    if not settings.needs_target:
-        return None
-    keys = dict.fromkeys(map(table.key, (table.width - 1, 0)))
-    answers: Answers = {f"it is the column {key!r}": {"target": key} for key in keys}
-    raise Question(f"{table.name}: no `target` says which column is to be predicted", answers)
-
-
-def _node_column(table: Table, settings: SampleSettings) -> int | None:
-    if settings.node is not None:
-        return table.column(settings.node, "node")
-    column = table.column_like(settings.node_names)
-    if column is None or column in table.columns([*(settings.ignore or ()), *(settings.use or ())]):
-        return None
-    table.notes.append(f"the column {table.title(column)} names each row's node")
-    return column
-
-
-def _feature_columns(table: Table, settings: SampleSettings, taken: tuple[Any, ...]) -> list[int]:
-    left_out = [*taken, *table.columns(settings.ignore or (), "ignore")]
-    chosen = table.columns(settings.use, "use") if settings.use else range(table.width)
-    columns = [column for column in chosen if column not in left_out]
-    if not settings.use:
-        others = [column for column in columns if _is_no_feature(table, column, settings)]
-        if others:
-            titles = listed(table.key(column) for column in others)
-            table.notes.append(f"left out text, dates and row numbers: {titles}")
-        columns = [column for column in columns if column not in others]
-        for column in table.columns_like(("id", "index", "row", "sampleid", *NODE_COLUMNS)):
-            if column in columns:
-                key = table.key(column)
-                cause = f"{table.name}: the column {key!r} would be a feature"
-                doubt(settings, [f"column {key}"], cause, {"it only labels": {"ignore": [key]}})
-    if not columns and settings.needs_features:
-        raise InputError(f"{table.name}: no column of numbers is left for the features")
-    return columns
-
-
-def _is_no_feature(table: Table, column: int, settings: SampleSettings) -> bool:
-    name = table.names[column] if table.names else None
-    is_index = column == 0 and name in ("", "Unnamed: 0")  # as pandas and R write it
-    is_date = table.cells[column].dtype.kind in "Mm"
-    return is_index or is_date or is_text(table, column, settings.missing or ())
-
-
-def _values(
-    table: Table, settings: SampleSettings, columns: list[int], target: int | None
-) -> tuple[Array, Array | None, Array]:
-    """The features and targets of the whole rows, and which rows those are."""
-    has_classes, every = settings.has_classes, columns + [target] * (target is not None)
-    numeric: Any = columns if has_classes else every
-    numbers = read_numbers(table, numeric, settings.decimal, settings.missing or (), advise=True)
-    for row, place in np.argwhere(abs(numbers) > LARGEST)[:1]:
-        raise table.error(row, f"{numbers[row, place]:g} is too large to square", numeric[place])
-    _doubt_codes(table, settings, numbers, numeric)
-    gaps, targets = np.isnan(numbers), None if target is None or has_classes else numbers[:, -1]
-    if has_classes and target is not None:
-        targets = table.labels(target, required=False)
-        absent = {label for label in set(targets) if is_missing(label) and label != "-"}
-        absent |= set(map(str, settings.missing or ()))
-        gaps = np.column_stack([gaps, pd.Series(targets).isin(absent)])
-    whole = ~gaps.any(axis=1)
-    if not whole.all():
-        row, place = np.argwhere(gaps)[0]
-        cause = f"{table.place(row, every[place])}: a value is missing"
-        if not whole.any():
-            raise InputError(f"{cause}, and no row is whole; `ignore` leaves a column out")
-        rows = counted(int((~whole).sum()), "row")
-        cause += f", and {rows} with gaps would be left out"
-        answers: Answers = {"that column is to go": {"ignore": [table.key(every[place])]}}
-        doubt(settings, ["gaps"], cause, answers if every[place] != target else {})
-        table.notes.append(f"left out {rows} with gaps")
-    features = np.ascontiguousarray(numbers[whole, : len(columns)])
-    return features, None if targets is None else targets[whole], whole
-
-
-def _doubt_codes(
-    table: Table, settings: SampleSettings, numbers: Array, columns: list[int]
-) -> None:
-    """Features have scales of their own, so only a code such as −999 is suspect."""
-    for value, place in find_markers(numbers).items() if numbers.size else ():
-        if looks_like_code(value):
-            number = int(value) if value.is_integer() and abs(value) < 1e15 else value
-            cell = table.place(int((numbers[:, place] == value).argmax()), columns[place])
-            answers: Answers = {"it marks a missing value": {"missing": [number]}}
-            doubt(settings, [f"value {number}"], f"{cell}: {number} is far from the rest", answers)
+    if twice := [key for key in beside if key in frame]:
+        raise InputError(
+            f"data.{twice[0]}: is an array, and the samples have a column of that name"
+        )
+    return frame.assign(**beside)

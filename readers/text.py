@@ -1,16 +1,20 @@
 """Opening users' files, and turning their bytes into text."""
 
+import bz2
 import gzip
+import lzma
 import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from graphlms.network.errors import InputError
 
 MAX_BYTES = 2**30
 MAX_CELLS = 250_000_000
+PACKED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 @contextmanager
@@ -61,12 +65,17 @@ def read_text(path: Path) -> str:
     """The text of a file, with no byte-order mark and with "\\n" ending each line."""
     if path.is_file() and not path.stat().st_size:
         return ""
+    return decoded(read_bytes(path), path)
+
+
+def read_bytes(path: Path, count: int | None = None) -> bytes:
+    """All the bytes of a file, or the first `count`, unpacked if its suffix says so."""
     check_file(path)
-    packed = path.suffix.lower() == ".gz"
-    with reading(path, "text"), gzip.open(path) if packed else path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1 if packed else -1)
+    unpack = PACKED.get(path.suffix.lower())
+    with reading(path, f"a {path.suffix or 'plain'} file"), (unpack or open)(path, "rb") as file:
+        data = file.read(count or (MAX_BYTES + 1 if unpack else -1))
     check_bytes(path, len(data))
-    return decoded(data, path)
+    return data
 
 
 def decoded(data: bytes, path: Path) -> str:

@@ -14,7 +14,8 @@ from graphlms.network.runtime.machines import installation
 from graphlms.network.runtime.settings import Runtime
 from graphlms.readers.labels import shield
 from graphlms.readers.recordings.recording import RecordingFiles, read_recordings
-from graphlms.readers.samples import frame_of
+from graphlms.readers.sample_settings import SampleSettings
+from graphlms.readers.samples import stored_samples
 from graphlms.readers.settings import TableSettings
 from graphlms.scenarios.plugin_files import store_plugins
 from graphlms.scenarios.schema.rules import located
@@ -36,8 +37,9 @@ def scenario_files(setup: Setup, sweep_of: Scenario | None = None) -> dict[str, 
     if setup.scenario.objects.keys() & {"input", "output"}:
         files |= _store_recordings(setup, tables)
     if "samples" in setup.scenario.objects:
-        tables["data"]["samples"] = "samples.parquet"
-        files["samples.parquet"] = frame_of(setup.scenario.objects).to_parquet(index=False)
+        assert isinstance(setup.settings.data, SampleSettings)
+        name, content = stored_samples(setup.settings.data, setup.scenario.objects)
+        tables["data"]["samples"], files[name] = name, content
     return {"scenario.toml": tomli_w.dumps(tables).encode()} | files
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from graphlms.agents.memory import Array
 from graphlms.agents.settings import Label
@@ -15,7 +16,8 @@ from graphlms.problems.table.keys import RowKeys
 from graphlms.problems.table.rows import Rows
 from graphlms.problems.table.splits import HELD_OUT, owners
 from graphlms.readers.labels import as_label, counted, listed, plain_ids
-from graphlms.readers.samples import SampleFile, read_samples
+from graphlms.readers.sample_settings import SampleFile
+from graphlms.readers.samples import read_samples
 from graphlms.readers.text import check_cells
 
 DRAWN_FEATURES = 10
@@ -40,19 +42,13 @@ def deal(
     is_drawn = isinstance(data.samples, int)
     file = _drawn(data, seed) if is_drawn else read_samples(data, inputs.objects)
     owner, notes = owners(file, graph, data, seed, held_out), list(file.notes)
-    is_held, features = owner == HELD_OUT, file.features
+    is_held = owner == HELD_OUT
     targets = np.zeros(len(owner)) if file.targets is None else file.targets
     if data.has_classes:
         positive = _positive_class(file, positive)
         targets = np.where(targets == positive, 1.0, -1.0)
         notes.append(f"the class {positive!r} counts as +1, in {(targets > 0).mean():.1%} of rows")
-    if data.standardize:
-        known = features[~is_held]
-        varies = np.ptp(known, axis=0) > 0
-        features = (features - known.mean(axis=0) * varies) / np.where(varies, known.std(axis=0), 1)
-    if data.intercept:
-        features = np.column_stack([features, np.ones(len(features))])
-    if (order := features.shape[1]) > MAX_ORDER:
+    if (order := file.features.shape[1] + bool(data.intercept)) > MAX_ORDER:
         raise InputError(f"{file.name}: {order:,} features are over the limit of {MAX_ORDER:,}")
     if data.order not in (None, order):
         raise InputError(f"data.order: is {data.order:,}, but the samples make {order:,} unknowns")
@@ -62,8 +58,23 @@ def deal(
     sizes = " to ".join(dict.fromkeys([f"{counts.min():,}", f"{counts.max():,}"]))
     held = f", and {is_held.sum():,} are held out" if is_held.any() else ""
     notes.append(f"each node holds {sizes} of the rows{held}")
-    rows = Rows(np.arange(graph.nodes), counts, features[kept], targets[kept])
-    return Dealt(rows, features[is_held], targets[is_held], tuple(notes))
+    check_cells(file.name, *file.features.shape)
+    parts = [_as_float64(file, kept), _as_float64(file, np.flatnonzero(is_held))]
+    if data.standardize:
+        known = parts[0][kept.argsort()]  # in the file's order, so that the split changes no bit
+        varies = np.ptp(known, axis=0) > 0
+        mean, scale = known.mean(axis=0) * varies, np.where(varies, known.std(axis=0), 1)
+        parts = [(part - mean) / scale for part in parts]
+    if data.intercept:
+        parts = [np.column_stack([part, np.ones(len(part))]) for part in parts]
+    rows = Rows(np.arange(graph.nodes), counts, parts[0], targets[kept])
+    return Dealt(rows, parts[1], targets[is_held], tuple(notes))
+
+
+def _as_float64(file: SampleFile, rows: Array) -> Array:
+    """Samples stay sparse, or of their own small type, until their rows are chosen."""
+    chosen = file.features[rows]
+    return np.asarray(chosen.toarray() if sparse.issparse(chosen) else chosen, np.float64)
 
 
 def _drawn(data: RowKeys, seed: int) -> SampleFile:
@@ -78,7 +89,7 @@ def _drawn(data: RowKeys, seed: int) -> SampleFile:
     if data.has_classes:
         targets = np.where(targets > 0, "1", "0").astype(object)
     note = f"drew {counted(data.samples, 'row')} of {counted(width, 'feature')}"
-    return SampleFile("data.samples", features, [], targets, notes=(note,))
+    return SampleFile("data.samples", features, (width,), targets=targets, notes=(note,))
 
 
 def _positive_class(file: SampleFile, positive: Label | None) -> str:

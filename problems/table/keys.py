@@ -6,7 +6,7 @@ from typing import Literal
 
 from graphlms.agents.settings import Positive
 from graphlms.problems.base import ProblemKeys
-from graphlms.readers.samples import NODE_COLUMNS, SampleSettings
+from graphlms.readers.sample_settings import NODE_COLUMNS, SampleSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,5 +33,5 @@ class RowKeys(SampleSettings, ProblemKeys):
         return () if self.split else NODE_COLUMNS
 
     @property
-    def needs_features(self) -> bool:
-        return not self.intercept
+    def has_intercept(self) -> bool:
+        return bool(self.intercept)

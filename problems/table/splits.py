@@ -10,7 +10,7 @@ from graphlms.network.lanes.draws import generator_for
 from graphlms.problems.table.keys import RowKeys
 from graphlms.readers.labels import listed, respelled
 from graphlms.readers.questions import asking, doubt
-from graphlms.readers.samples import SampleFile
+from graphlms.readers.sample_settings import SampleFile
 
 HELD_OUT = -1
 MOST_CLASSES = 10
@@ -21,7 +21,7 @@ def owners(
     file: SampleFile, graph: Graph, settings: RowKeys, seed: int, held_out: float | None
 ) -> Array:
     """Each row's node, or HELD_OUT."""
-    count = len(file.features)
+    count = file.features.shape[0]
     shuffled = generator_for(seed, "split").permutation(count)
     held = max(1, round(held_out * count)) if held_out else 0
     if file.nodes is not None:

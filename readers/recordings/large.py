@@ -13,7 +13,7 @@ from graphlms.readers.settings import TableSettings
 from graphlms.readers.tables import delimited, headers, numbers
 from graphlms.readers.tables.files import is_delimited
 from graphlms.readers.tables.table import Table, without_blank_rows
-from graphlms.readers.text import check_file, decoded, reading
+from graphlms.readers.text import PACKED, check_file, decoded, reading
 
 LARGE_BYTES = 2**22
 
@@ -22,7 +22,7 @@ def read_large(path: Path, settings: TableSettings) -> Table | None:
     """The table with its fractions as floats; None leaves the file to the general reader."""
     check_file(path)
     special = settings.sheet or settings.key or settings.skip or settings.node or settings.value
-    plain = is_delimited(path) and path.suffix.lower() != ".gz" and not special
+    plain = is_delimited(path) and path.suffix.lower() not in PACKED and not special
     if plain and settings.layout in (None, "wide") and path.stat().st_size > LARGE_BYTES:
         with suppress(InputError):
             return _read(path, settings)

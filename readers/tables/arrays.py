@@ -1,4 +1,4 @@
-"""The named arrays of .npy, .npz and .mat files."""
+"""The named arrays of .npy, .npz, .mat and idx files."""
 
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
@@ -14,12 +14,22 @@ from graphlms.readers.labels import as_label, keyword, listed
 from graphlms.readers.questions import Question
 from graphlms.readers.settings import Column, FileSettings
 from graphlms.readers.tables.table import Table
-from graphlms.readers.text import check_file, reading
+from graphlms.readers.text import check_file, read_bytes, reading
 
 ARRAY_FILES = (".npy", ".npz", ".mat")
 LABELS = ("labels", "names", "nodenames", "nodelabels", "columns", "nodes", "stations", "ids")
 
+_IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
+
 Arrays = dict[str, Any]
+
+
+def is_array_file(path: Path) -> bool:
+    """An idx file is known by its first bytes, for it goes by many names."""
+    if path.suffix.lower() in ARRAY_FILES:
+        return True
+    start = read_bytes(path, 4)
+    return len(start) == 4 and start[:2] == b"\0\0" and start[2] in _IDX_TYPES and start[3] > 0
 
 
 def read_arrays(path: Path) -> Arrays:
@@ -30,6 +40,8 @@ def read_arrays(path: Path) -> Arrays:
             if scipy.io.matlab.matfile_version(path)[0] == 2:
                 raise InputError(f"{path}: MATLAB's v7.3 format is not read; save it with -v7")
             return dict(_flattened(scipy.io.loadmat(path, simplify_cells=True)))
+    if path.suffix.lower() not in ARRAY_FILES:
+        return {"array": _idx(path)}
     with reading(path, "a NumPy file"), path.open("rb") as file:
         if not file.read(6).startswith((b"\x93NUMPY", b"PK")):
             raise ValueError("it does not begin as one")
@@ -40,6 +52,17 @@ def read_arrays(path: Path) -> Arrays:
         if {"format", "shape", "data"} <= set(content):
             return {"matrix": sparse.load_npz(path)}
         return dict(content)
+
+
+def _idx(path: Path) -> np.ndarray:
+    """MNIST's format: a type, the number of axes, their lengths, and big-endian values."""
+    data = read_bytes(path)
+    with reading(path, "an idx file"):
+        shape, kind = np.frombuffer(data, ">u4", data[3], 4), np.dtype(_IDX_TYPES[data[2]])
+        values = np.frombuffer(data, kind, offset=4 + shape.nbytes)
+        if values.size != shape.prod(dtype=float):
+            raise ValueError(f"it has {values.size:,} values, for the shape {shape.tolist()}")
+        return values.reshape(shape).astype(kind.newbyteorder("="), copy=False)
 
 
 def _flattened(variables: Arrays, prefix: str = "") -> Iterator[tuple[str, Any]]:
