@@ -8,7 +8,7 @@ from annotated_types import Len
 from graphlms.agents.settings import Count, Settings
 
 Column = str | int  # a name in the header, or else a place, counted from 1
-TimeUnit = Literal["us", "ms", "s", "min", "h", "d"]
+TimeUnit = Literal["ns", "us", "ms", "s", "min", "h", "d"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +23,10 @@ class FileSettings(Settings):
     """Whether the first row names the columns, where it could be data."""
     skip: tuple[Count | str, ...] | None = None
     """Lines to leave out, by their number or their first cell, such as [1, "EOF"]."""
+    ignore: tuple[Column, ...] | None = None
+    """Columns to leave out."""
+    cell_units: tuple[Annotated[str, Len(1)], ...] | None = None
+    """Units that stand behind the numbers in the cells, such as ["ms"] or ["°C", "%"]."""
     sheet: str | None = None
     """The sheet, in a workbook that has several."""
     key: str | None = None

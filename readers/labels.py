@@ -16,6 +16,8 @@ NODE_NAMES = (
     *(thing + "name" for thing in _THINGS),
 )
 
+QUOTED_NUMBER = re.compile(r"""(?=.*['"‘’“”])b?['"‘’“”]*[-+]?[0-9][0-9.,eE+-]*['"‘’“”]*""")
+
 _FORMULA = re.compile(r"'*[=+\-@]")
 _FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+0[0-9]")
 
@@ -71,6 +73,12 @@ def respelled(labels: Sequence[str], known: Collection[str]) -> list[str]:
 def keyword(name: object) -> str:
     """A column's name without case, unit or punctuation: "Node ID" is nodeid, "Lat (°N)" is lat."""
     return re.sub(r"[(\[].*|[\W_]", "", str(name).casefold())
+
+
+def name_parts(name: object) -> list[str]:
+    """The words of a column's name: "PatientId" and "patient_id (new)" both have patient and id."""
+    bare = re.sub(r"[(\[].*", "", str(name))
+    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", bare).casefold())
 
 
 def is_numbering(labels: Collection[str]) -> bool:

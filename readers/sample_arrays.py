@@ -8,14 +8,14 @@ import pandas as pd
 
 from graphlms.agents.memory import Array
 from graphlms.network.errors import InputError
-from graphlms.readers.labels import as_label
+from graphlms.readers.labels import QUOTED_NUMBER, as_label
 from graphlms.readers.sample_settings import LARGEST, SampleFile, SampleSettings
 from graphlms.readers.tables.arrays import as_floats
 from graphlms.readers.tables.files import check_idle
 
 MOST_COLUMNS = 100
 """A matrix with more columns is taken for flattened images, and a narrower one for a table."""
-COLUMN_KEYS = ("use", "ignore", "missing")
+COLUMN_KEYS = ("use", "ignore", "missing", "categories", "cell_units")
 
 
 def are_images(samples: Any, beside: dict[str, Any], settings: SampleSettings) -> bool:
@@ -28,6 +28,7 @@ def are_images(samples: Any, beside: dict[str, Any], settings: SampleSettings) -
         and samples.shape[1] > MOST_COLUMNS
         and all(getattr(settings, key) is None for key in keys)
         and _first_odd_row(samples) is None
+        and not (np.diff(samples[:, [0, -1]].astype(float), axis=0) == 1).all(axis=0).any()
     )
 
 
@@ -53,7 +54,7 @@ def from_images(
         name,
         rows,
         images.shape[1:],
-        targets=None if targets is None else _targets(targets, settings),
+        targets=None if targets is None else as_targets(targets, settings),
         nodes=None if nodes is None else _labels(nodes, "data.node"),
     )
 
@@ -67,7 +68,7 @@ def _first_odd_row(rows: Array) -> int | None:
     return int(is_odd.argmax()) if is_odd.any() else None
 
 
-def _targets(values: Array, settings: SampleSettings) -> Array:
+def as_targets(values: Array, settings: SampleSettings) -> Array:
     if settings.has_classes:
         return _labels(values, "data.target")
     numbers = as_floats(values, "data.target")
@@ -80,4 +81,7 @@ def _labels(values: Array, name: str) -> Array:
     codes, distinct = pd.factorize(values.astype(str) if values.dtype.kind == "S" else values)
     if (codes < 0).any():
         raise InputError(f"{name}: entry {codes.argmin() + 1:,} is missing")
-    return np.array([as_label(value) for value in distinct.tolist()], object)[codes]
+    labels = [as_label(value) for value in distinct.tolist()]
+    if quoted := list(filter(QUOTED_NUMBER.fullmatch, labels)):
+        raise InputError(f"{name}: {quoted[0]!r} is a number with a stray quote mark")
+    return np.array(labels, object)[codes]

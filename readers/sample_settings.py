@@ -27,6 +27,9 @@ class SampleSettings(ColumnSettings):
     `table` a number of rows to draw."""
     target: Column | Path | None = None
     """The column to predict. Beside arrays, the name of an array or a file with the labels."""
+    categories: tuple[Column, ...] | None = None
+    """Columns of categories. Each category becomes a feature of 0 and 1; with `intercept`, all but
+    the first do."""
 
     needs_target: ClassVar[bool] = False
     may_draw: ClassVar[bool] = False

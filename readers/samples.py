@@ -12,7 +12,8 @@ from scipy import sparse
 
 from graphlms.network.errors import InputError
 from graphlms.readers.labels import listed
-from graphlms.readers.questions import asking
+from graphlms.readers.libsvm import is_libsvm, read_libsvm, widened
+from graphlms.readers.questions import asking, with_tried_answers
 from graphlms.readers.sample_arrays import are_images, from_images
 from graphlms.readers.sample_settings import SampleFile, SampleSettings
 from graphlms.readers.sample_tables import from_table
@@ -28,7 +29,7 @@ _BESIDE = ("target", "node")
 def read_samples(settings: SampleSettings, objects: Mapping[str, Any]) -> SampleFile:
     """`objects` holds those of `samples`, `target` and `node` that were given from Python."""
     with asking("data", settings):
-        file = _read(settings, objects)
+        file = with_tried_answers(lambda keys: _read(keys, objects), settings, lambda f: f.size)
     return replace(file, notes=(f"{file.name}: {file.size}", *file.notes))
 
 
@@ -40,6 +41,7 @@ def read_held_out(
         raise InputError(f"{samples}: it needs a file of labels of its own, as {first.name} has")
     named = settings.target if target is None else target
     file = read_samples(replace(settings, samples=samples, target=named, node=None), {})
+    file = widened(file, first.names) if sparse.issparse(file.features) else file
     if (file.shape, list(file.names)) != (first.shape, list(first.names)):
         raise InputError(f"{file.name} has {file.size}, unlike {first.name}, with {first.size}")
     return file
@@ -72,6 +74,8 @@ def _read(settings: SampleSettings, objects: Mapping[str, Any]) -> SampleFile:
         found = {name: array for name, array in found.items() if name not in named.values()}
         key = arrays.choose(found, settings.key, lambda shape: len(shape) > 1, str(path))
         return _from_array(str(path), found[key], beside, settings)
+    if is_libsvm(path):
+        return read_libsvm(path, settings)
     table = read_table(path, settings)
     headed = table.header_with([settings.target, settings.node]) or table
     return from_table(find_header(headed, settings), settings)

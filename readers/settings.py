@@ -60,8 +60,9 @@ class TableSettings(ColumnSettings):
 class EdgeSettings(FileSettings):
     """How to read a source of edges."""
 
-    layout: Literal["edges", "matrix"] | None = None
-    """Whether a table is an edge list or an adjacency table, where it could be either."""
+    layout: Literal["edges", "matrix", "adjacency-list", "edge-index"] | None = None
+    """Where a table leaves it open: a row an edge, a matrix, a row a node with its neighbours, or
+    two rows with a column an edge."""
     ends: tuple[Column, Column] | None = None
     """The columns of an edge list that hold each edge's two ends."""
     weight: Column | bool | None = None
@@ -97,15 +98,26 @@ class NodeFile(NodeSettings):
 class TimedSettings(EdgeSettings, NodeSettings):
     """How to read a trace, or a table of movements."""
 
-    time: Column | None = None
-    """The column of times in `trace` or `movements`."""
+    time: Column | Literal[False] | tuple[Column, ...] | None = None
+    """The column of times in `trace` or `movements`, or a date's and a clock's. False if the
+    links never change."""
+    until: Column | None = None
+    """The column of a trace with the time at which each contact ends."""
+    duration: Column | None = None
+    """The column of a trace that says how long each contact lasts, from its time on."""
+    event: Column | None = None
+    """The column of a trace that says whether a link goes up or down."""
     time_unit: TimeUnit | None = None
     """Of times that are numbers: seconds, unless the column's name says otherwise."""
     date_format: str | None = None
     """As for strptime, such as "%d/%m/%Y %H:%M", where the dates could be read in two ways."""
     delivery: Column | Literal[False] | None = None
     """The column of a trace with the share that arrives, or false if each row is a contact."""
+    loss: Column | None = None
+    """The column of a trace with the share that is lost."""
     percent: bool | None = None
     """Whether the deliveries are percentages."""
     interval: Annotated[float, Ge(1e-6)] | None = None
     """The seconds that each contact lasts, up to its time. Default: the step of the times."""
+    only_placed: bool | None = None
+    """True leaves out the rows of `movements` whose position is empty, impossible or a marker."""

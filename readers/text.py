@@ -14,6 +14,7 @@ from graphlms.network.errors import InputError
 
 MAX_BYTES = 2**30
 MAX_CELLS = 250_000_000
+OPENING_BYTES = 2**16
 PACKED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -78,12 +79,22 @@ def read_bytes(path: Path, count: int | None = None) -> bytes:
     return data
 
 
-def decoded(data: bytes, path: Path) -> str:
-    from bs4.dammit import UnicodeDammit
+def opening(path: Path) -> str:
+    """The first lines of a text file, by which its format is known."""
+    data = read_bytes(path, OPENING_BYTES)
+    # The cut may fall inside a character, and what tells a format is ASCII.
+    return re.sub(
+        rb"\r\n?", b"\n", re.sub(rb"\A(\xef\xbb\xbf|\xff\xfe|\xfe\xff)|\0", b"", data)
+    ).decode(errors="replace")
 
-    # It goes by rule: the byte-order mark, or else the first of these that fits. Detectors such as
-    # charset-normalizer go by likelihood, and misread short files.
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
+
+def decoded(data: bytes, path: Path) -> str:
+    from ftfy import guess_bytes
+
+    # It goes by rule: UTF-16 if so marked, else UTF-8, else Windows-1252. Detectors such as
+    # charset-normalizer go by likelihood, and misread short files. ASCII is spared its slow pass.
+    with reading(path, "text"):
+        text = data.decode() if data.isascii() else guess_bytes(data)[0].removeprefix("\ufeff")
+    if "\0" in text:
         raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -6,6 +6,11 @@ import numpy as np
 import pandas as pd
 
 from graphlms.network.errors import InputError
+from graphlms.readers.graphs.adjacency_lists import (
+    doubt_layout,
+    read_adjacency_list,
+    with_a_row_an_edge,
+)
 from graphlms.readers.graphs.edge_lists import names_ends, read_edge_list
 from graphlms.readers.graphs.edges import Edges, matrix_edges
 from graphlms.readers.labels import check_distinct, is_numbering, listed, respelled
@@ -20,6 +25,12 @@ _LAYOUTS = {"edges": "an edge list", "matrix": "a matrix"}
 def read_graph_table(table: Table, settings: EdgeSettings, sides: bool = False) -> Edges:
     rows = [list(table.names)] if table.names is not None else table.head
     is_list = sides or settings.ends or any(map(names_ends, rows))
+    if settings.layout == "adjacency-list":
+        return read_adjacency_list(table, settings)
+    if settings.layout == "edge-index":
+        return read_edge_list(with_a_row_an_edge(table), replace(settings, header=False))
+    if settings.layout is None and not is_list:
+        doubt_layout(table, settings)
     if settings.layout == "edges" or (settings.layout is None and is_list):
         return read_edge_list(table, settings, sides)
     square = _as_square(table, settings.header)
@@ -134,5 +145,11 @@ def _read_matrix(table: Table, settings: EdgeSettings) -> Edges:
         values = values[:, pd.Index(above).get_indexer(labels)]
     edges = matrix_edges(values, table.name)
     edges.nodes.labels, edges.nodes.notes = labels, table.notes
+    if len(units := {table.units[column] for column in columns if column in table.units}) > 1:
+        raise InputError(f"{table.name}: it mixes the units {listed(sorted(units))}")
+    edges.title, edges.unit = (
+        table.names[0] if table.names and beside else "",
+        min(units, default=None),
+    )
     edges.place = lambda edge: table.place(edges.sources[edge])
     return edges

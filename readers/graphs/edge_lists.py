@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -14,7 +13,17 @@ from graphlms.readers.graphs.nodes import Nodes
 from graphlms.readers.labels import counted, is_numbering, keyword, listed
 from graphlms.readers.questions import Answers, Question, doubt
 from graphlms.readers.settings import EdgeSettings
-from graphlms.readers.tables.numbers import is_missing, is_number, is_text, read_numbers
+from graphlms.readers.tables.numbers import (
+    is_flag,
+    is_missing,
+    is_number,
+    is_text,
+    read_numbers,
+    unit_answer,
+    with_flags,
+    words_in,
+)
+from graphlms.readers.tables.roles import account_for, check_roles, may_label
 from graphlms.readers.tables.table import HEAD_ROWS, Table, is_blank
 
 _SUFFIXES = ("", "id", "node", "nodeid")
@@ -23,7 +32,7 @@ TARGETS = tuple(map("".join, product(("target", "to", "dst", "dest", "destinatio
 WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "strength", "similarity")
 # These may as well be nodes, so they are a header only if no other row has them.
 _SHORT_HEADERS = (("u", "v"), ("i", "j"), ("node1", "node2"), ("nodea", "nodeb"), ("id1", "id2"))
-_FRACTION = re.compile(r"-?[0-9]*[.,][0-9]*[1-9][0-9]*")
+_OFF = {"down", "off", "inactive", "lost", "failed"}
 
 
 def names_ends(row: list[str]) -> bool:
@@ -39,7 +48,9 @@ def read_edge_list(table: Table, settings: EdgeSettings, sides: bool = False) ->
     (sources, targets), labels = table.distinct_labels(ends)
     linked = targets >= 0
     column, named = _weight_column(table, settings, ends)
-    weights = _weights(table, column, linked)
+    check_roles(table, {"ends": ends, "distance" if settings.distance else "weight": [column]})
+    _account_for_rest(table, [*ends, column])
+    weights = _weights(table if column is None else with_flags(table, [column]), column, linked)
     _check_lone_labels(table, ends, ~linked)
     _check_marks(table, sources, targets, labels)
     if 0 < len(words := [x for x in labels if not x.isdecimal()]) < min(3, len(labels) / 2):
@@ -65,7 +76,15 @@ def read_edge_list(table: Table, settings: EdgeSettings, sides: bool = False) ->
         place=lambda edge: table.place(rows[edge]),
         unnamed=None if column is None or named else table.key(column),
         title="" if column is None else str(table.key(column)),
+        unit=None if column is None else table.units.get(column),
     )
+
+
+def _account_for_rest(table: Table, taken: list[int | None]) -> None:
+    """Further columns describe an edge, unless they may say that it is none."""
+    rest = table.unused(taken)
+    states = [c for c in rest if is_text(table, c) and words_in(table, c) & _OFF]
+    account_for(table, taken, lambda column: column not in states and not is_flag(table, column))
 
 
 def _leading_count(table: Table) -> int | None:
@@ -146,32 +165,32 @@ def _end_columns(table: Table, settings: EdgeSettings) -> list[int]:
     source, target = table.column_like(SOURCES), table.column_like(TARGETS)
     if source is not None and target is not None:
         return [source, target]
-    taken = table.columns_like([*WEIGHTS, ""])
+    taken = table.columns_like([*WEIGHTS, ""]) + table.columns(settings.ignore or ())
     free = [column for column in range(table.width) if column not in taken]
     if len(free) < 2:
         raise InputError(f"{table.name}: an edge list needs two columns, source and target")
     if len(free) == 2 or table.cells.empty:
         return free[:2]
-    rival = _rival_ends(replace(table, cells=table.cells.head(5000)), free)
+    rival = _rival_ends(table.only(slice(5000)), free)
     if len(free) == 3 and not rival:
         return free[:2]
     answers: Answers = {}
-    for pair in (rival or free[:2], free[:2]):
+    names, nodes = (table.labels(column, required=False) for column in free[:2])
+    names_rows = len(set(names)) == len(names) and not set(names) & set(nodes)
+    for pair in (rival or free[:2], rival if rival and names_rows else free[:2]):
         if not is_blank(table.cells[pair[0]]).all():
             one, other = map(table.key, pair)
             answers[f"the ends are {one!r} and {other!r}"] = {"ends": [one, other]}
     size = f"{table.width} columns and {counted(len(table.cells), 'row')}"
     cause = f"{size} are neither a square matrix nor plainly source, target, weight"
     cause = f"{table.place(0)}: {cause}: {listed(table.head[0])}"
-    if not table.names and len(set(map(len, table.head))) > 2:
-        cause += ". Lines that list all of a node's neighbours are not read: write one an edge"
     raise Question(cause, answers)
 
 
 def _rival_ends(table: Table, free: list[int]) -> Sequence[int]:
     """Columns that are likelier ends than the first two: with labels in common, no fractions."""
     labels = {column: set(table.labels(column, required=False)) - {""} for column in free[:12]}
-    whole = [c for c in labels if not any(map(_FRACTION.fullmatch, labels[c]))]
+    whole = [c for c in labels if may_label(table, c)]
     shared = {
         (a, b): len(labels[a] & labels[b]) / max(len(labels[a] | labels[b]), 1)
         for a, b in combinations(whole, 2)
@@ -209,16 +228,18 @@ def _weight_column(
         return None, False
     if given is not None and given is not True:
         return table.column(given, setting), True
-    if (named := table.column_like(WEIGHTS)) is not None:
+    if (named := table.column_like(WEIGHTS)) is not None and named not in table.columns(
+        settings.ignore or ()
+    ):
         return named, keyword(table.key(named)) not in ("w", "value")
-    if table.names is None and table.width == 3 and ends == [0, 1]:
-        if is_text(table, 2):
+    if table.names is None and table.width == 3 and ends == [0, 1] and not settings.ignore:
+        if is_text(table, 2) and not is_flag(table, 2):
             cause = f"{table.place(0, 2)}: the column holds no numbers"
-            raise Question(cause, {"every edge is to have weight 1": {"weight": False}})
+            answers = unit_answer(str(table.cells[2].dropna().iat[0]))
+            raise Question(cause, answers | {"every edge is to have weight 1": {"weight": False}})
         return 2, False
     taken = ends + table.columns_like(("", "id", "edgeid", "key", "index"))
-    free = [c for c in range(table.width) if c not in taken and not is_text(table, c)]
-    numeric = [c for c in free if not is_blank(table.cells[c]).all()]
+    numeric = [c for c in table.unused(taken) if _holds_numbers(table, c)]
     # A column that numbers the edges says nothing of them.
     numeric = [c for c in numeric if c > min(ends) or not _numbers_rows(table, c)]
     if given and not numeric:
@@ -226,6 +247,11 @@ def _weight_column(
     if len(numeric) > bool(given):
         raise ask_for_weights(table.name, [table.key(column) for column in numeric], settings)
     return (numeric[0], True) if given else (None, False)
+
+
+def _holds_numbers(table: Table, column: int) -> bool:
+    first = str(table.cells[column].dropna().iat[0])
+    return not is_text(table, column) or is_flag(table, column) or bool(unit_answer(first))
 
 
 def _numbers_rows(table: Table, column: int) -> bool:

@@ -12,7 +12,12 @@ from graphlms.readers.graphs.nodes import Nodes
 from graphlms.readers.questions import Answers, Question
 from graphlms.readers.settings import Column, EdgeSettings
 from graphlms.readers.tables.arrays import as_floats
+from graphlms.readers.tables.delimited import TUPLE
 from graphlms.readers.text import reading
+
+_LABEL = rf"({TUPLE}|[^\s{{]+?)"
+EDGE_WITH_DICT = rf'[ \t]*{_LABEL}[ \t,;]+{_LABEL}[ \t,;]+"?(\{{.*\}})"?'
+"""A line of networkx's edge list: two labels and their attributes."""
 
 
 @dataclass(kw_only=True)
@@ -31,6 +36,8 @@ class Edges:
     """If the source does not say that its numbers are weights: what `distance` would call them."""
     title: str = ""
     """What the source calls its numbers."""
+    unit: str | None = None
+    """The unit that stood behind the numbers in their cells."""
 
 
 def ask_for_weights(name: str, keys: Sequence[Column], settings: EdgeSettings) -> Question:
@@ -49,9 +56,13 @@ def matrix_edges(matrix: Any, name: str) -> Edges:
         matrix = as_floats(matrix, name)
         matrix = matrix.reshape(1, 1) if matrix.size == 1 else matrix
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        answers: Answers = {"each row is an edge": {"layout": "edges"}}
+        answers: Answers = (
+            {"each row is an edge": {"layout": "edges"}} if matrix.shape[1:] in ((2,), (3,)) else {}
+        )
+        if matrix.shape == (2, 3):
+            answers["each column is an edge"] = {"layout": "edge-index"}
         cause = f"{name}: the shape is {matrix.shape}, not that of a square matrix"
-        raise Question(cause, answers if matrix.shape[1:] in ((2,), (3,)) else {})
+        raise Question(cause, answers)
     count = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
     check_size(name, matrix.shape[0], count / 2)
     with reading(name, "a matrix"):

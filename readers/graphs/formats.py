@@ -12,13 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy
+from scipy import sparse
 
 from graphlms.network.errors import InputError
 from graphlms.network.graphs.graph import check_size
 from graphlms.readers.graphs.adjacency import read_graph_table
 from graphlms.readers.graphs.edge_lists import read_edge_list
-from graphlms.readers.graphs.edges import Edges, matrix_edges
+from graphlms.readers.graphs.edges import EDGE_WITH_DICT, Edges, matrix_edges
 from graphlms.readers.graphs.nodes import Nodes
+from graphlms.readers.labels import keyword
 from graphlms.readers.settings import EdgeSettings
 from graphlms.readers.tables import arrays
 from graphlms.readers.tables.files import check_idle, from_frame, is_delimited, read_table
@@ -32,13 +34,11 @@ _OPENINGS = {
     "GML": r"(\s*(#|Creator|Version).*\n)*\s*graph\s*\[",
     "Pajek": r"(?i)(%.*\n|\n)*\s*\*(vertices|network)",
     "node-link JSON": r'\s*\{\s*"',
-    "a networkx edge list": r"(#.*\n|\n)*\S+[ \t]+\S+[ \t]+\{.*\}",
-    "DOT": r"\s*(strict )?(di)?graph .*\{",
-    "MATPOWER": r"(?s).*\b(function mpc\b|mpc\.(bus|branch|version)\s*=)",
+    "a networkx edge list": rf"(#.*\n|\n)*{EDGE_WITH_DICT}",
+    "a multiline adjacency list": r"(#.*\n|\n)*(\S+ 0\n)*\S+ [0-9]+\n\S+ \{.*\}",
 }
 _SUFFIXES = {".mtx": "Matrix Market", ".graphml": "GraphML", ".gexf": "GEXF", ".gml": "GML"}
-_UNREAD = {"DOT": "save it as GraphML", "MATPOWER": "save mpc.branch as CSV, and set ends = [1, 2]"}
-_TABLE_KEYS = ("header", "sheet", "separator", "skip")
+_TABLE_KEYS = ("header", "sheet", "separator", "skip", "ignore")
 
 
 def read_edges(source: Any, settings: EdgeSettings, wanted: Collection[str] = ()) -> Edges:
@@ -72,10 +72,10 @@ def _read_file(path: Path, settings: EdgeSettings, wanted: Collection[str]) -> E
     if (form := forms[0] if forms else _SUFFIXES.get(suffix)) is None:
         # KONECT numbers each side of a bipartite graph from 1, and says so in its first line.
         sides = bool(re.match(r"%\s*bip\b", text))
+        if ".adjlist" in map(str.lower, path.suffixes) and settings.layout is None:
+            settings = replace(settings, layout="adjacency-list")
         return read_graph_table(read_table(path, settings), settings, sides)
-    if form in _UNREAD:
-        raise InputError(f"{path}: {form} files are not read; {_UNREAD[form]}")
-    check_idle(path, settings, *_TABLE_KEYS, "key", "layout", "ends")
+    check_idle(path, settings, *_TABLE_KEYS, "key", "layout", *["ends"] * (settings.ends != (1, 2)))
     if form == "Matrix Market":
         return _from_matrix_market(path, text)
     from graphlms.readers.graphs.networks import read_network
@@ -107,6 +107,8 @@ def _from_matrix_market(path: Path, text: str) -> Edges:
 
 
 def _from_arrays(found: arrays.Arrays, name: str, settings: EdgeSettings) -> Edges:
+    if (index := _edge_index(found, name, settings)) is not None:
+        return index
     if settings.layout == "edges" or settings.ends:
         table = arrays.as_table(found, name, replace(settings, header=False))
         return read_edge_list(table, settings)
@@ -123,6 +125,35 @@ def _from_arrays(found: arrays.Arrays, name: str, settings: EdgeSettings) -> Edg
         _set_positions(nodes, arrays.beside(found, key, names, nodes.count))
         nodes.notes.append(f"read the matrix {key!r}")
     return edges
+
+
+def _edge_index(found: arrays.Arrays, name: str, settings: EdgeSettings) -> Edges | None:
+    """The edges of a 2 × E array of whole numbers, with the weights that are saved beside it."""
+    is_named = settings.layout == "edge-index"
+    keys = [
+        key
+        for key, array in found.items()
+        if settings.key in (None, key) and array.ndim == 2 and not sparse.issparse(array)
+        if array.shape[0] == 2 and array.dtype.kind in "iuf" and not (array % 1).any()
+        if is_named or array.shape[1] > 3 or keyword(key) == "edgeindex"
+    ]
+    has_square = any(
+        array.ndim == 2 and array.shape[0] == array.shape[1] > 2 for array in found.values()
+    )
+    if len(keys) != 1 or (
+        has_square and not (is_named or settings.key or keyword(keys[0]) == "edgeindex")
+    ):
+        if is_named:
+            raise InputError(f"{name}: it has no one array of 2 × E whole numbers; `key` names it")
+        return None
+    index = found[keys[0]].astype(np.int64)
+    cells = pd.DataFrame(index.T, columns=["source", "target"])
+    for key, array in found.items():
+        if keyword(key).startswith(("edge", "weight")) and array.size == len(cells):
+            cells[key] = array.ravel()
+    table = from_frame(cells, name, settings)
+    table.notes.append(f"read each column of {keys[0]!r} as an edge")
+    return read_edge_list(table, settings)
 
 
 def _set_positions(nodes: Nodes, points: Any) -> None:

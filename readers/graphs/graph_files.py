@@ -13,7 +13,7 @@ from graphlms.readers.graphs.distances import doubt_weights
 from graphlms.readers.graphs.edges import Edges
 from graphlms.readers.graphs.formats import read_edges
 from graphlms.readers.graphs.moving_graph import tracked_graph
-from graphlms.readers.graphs.nodes import Nodes, read_coordinates, read_node_list
+from graphlms.readers.graphs.nodes import Nodes, coordinates_in, read_node_list
 from graphlms.readers.graphs.settings import NEIGHBORS, GraphSettings
 from graphlms.readers.graphs.trace_graph import measured_graph
 from graphlms.readers.graphs.weights import only_edges, weight_matrix, without_marked
@@ -138,7 +138,7 @@ def _node_tables(
     """The node list and the coordinates."""
     return (
         _node_table(settings, "node_list", read_node_list, set(wanted)),
-        _node_table(settings, "coordinates", read_coordinates, set(wanted)),
+        _node_table(settings, "coordinates", coordinates_in, set(wanted)),
     )
 
 

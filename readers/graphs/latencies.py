@@ -13,16 +13,37 @@ from graphlms.network.reading import FileSettings
 from graphlms.readers.graphs.edges import Edges
 from graphlms.readers.graphs.formats import read_edges
 from graphlms.readers.labels import counted, is_numbering, listed, respelled
-from graphlms.readers.questions import Answers, Question
+from graphlms.readers.questions import Answers, Question, with_tried_answers
 from graphlms.readers.settings import EdgeSettings
-from graphlms.readers.tables.seconds import BRIEF_UNITS, SECONDS, unit_in, units
+from graphlms.readers.tables.files import is_delimited
+from graphlms.readers.tables.seconds import (
+    BRIEF_UNITS,
+    SECONDS,
+    SPELLINGS,
+    unit_in,
+    unit_named,
+    units,
+)
 from graphlms.readers.targets import link_ends, link_ids, reverse_links
+from graphlms.readers.text import opening
 
+_UNITS = (*BRIEF_UNITS, "ns")  # rtt_min is no minutes
 _ROUND_TRIP = re.compile(r"rtt|(?<![a-z])ping|round.?trip", re.I)
 
 
 def measured_latencies(graph: Graph, settings: LatencyFile, notes: list[str]) -> Array:
     """Each link's latency in seconds, by link id. What was assumed is added to `notes`."""
+
+    def describe(read: tuple[Array, list[str]]) -> str:
+        own = read[0][graph.exists]
+        return f"latencies from {own.min():.4g} to {own.max():.4g} s"
+
+    seconds, said = with_tried_answers(lambda keys: _latencies(graph, keys), settings, describe)
+    notes += said
+    return seconds
+
+
+def _latencies(graph: Graph, settings: LatencyFile) -> tuple[Array, list[str]]:
     edges = _read(settings, graph)
     name, is_time = edges.nodes.name, (edges.weights > 0) & np.isfinite(edges.weights)
     is_time &= edges.sources != edges.targets
@@ -40,20 +61,30 @@ def measured_latencies(graph: Graph, settings: LatencyFile, notes: list[str]) ->
     if edges.form != "directed" and is_listed[reverse_links(graph)][is_listed].mean() <= 0.5:
         times = np.where(is_listed, times, back)
     gaps, usual = graph.exists & (times == 0), float(np.median(edges.weights[is_time]))
-    scale = _scale(edges, settings, usual, has_gaps=bool(gaps.any()))
-    notes += edges.nodes.notes
+    # A gap anywhere in the file tells of measurements, whichever links the graph has.
+    is_matrix, count = edges.form == "directed" and edges.unnamed is True, edges.nodes.count
+    pairs = count * (count - 1) if is_matrix else np.sum(edges.sources != edges.targets)
+    unit, is_halved = (
+        _unit(edges, settings, usual),
+        _are_round_trips(edges, settings, gaps.any() or is_time.sum() < pairs),
+    )
+    notes = edges.nodes.notes
     if repeats := int(np.sum(counts > 1)):
         notes.append(f"took the mean of several latencies for {counted(repeats, 'link')}")
     if gaps.any():
         times = _filled(times, gaps, np.where(back > 0, back, usual), graph, settings, notes)
-    how = "round trips, which were halved" if settings.round_trip else "one way"
+    how = "round trips, which were halved" if is_halved else "one way"
     notes.append(f"{name}: read its times as {how}")
-    return times * scale
+    return times * (SECONDS[unit] / (1 + is_halved)), notes
 
 
 def _read(settings: LatencyFile, graph: Graph) -> Edges:
     keys = {key.name: getattr(settings, key.name) for key in fields(FileSettings)}
     keys |= {"layout": settings.layout, "ends": settings.ends, "distance": settings.value or True}
+    keys["cell_units"] = (
+        *(settings.cell_units or ()),
+        *(word for unit in _UNITS for word in SPELLINGS[unit]),
+    )
     try:
         return read_edges(settings.file, EdgeSettings(**keys), graph.labels)
     except Question as question:
@@ -91,24 +122,48 @@ def _in_graph(edges: Edges, graph: Graph) -> Array:
     return np.array([graph.index.get(label, -1) for label in labels])
 
 
-def _scale(edges: Edges, settings: LatencyFile, usual: float, has_gaps: bool) -> float:
-    """One-way seconds for each unit of the file."""
-    name, named = edges.nodes.name, unit_in(edges.title)
-    unit = settings.unit or (named if named in BRIEF_UNITS else None)  # rtt_min is no minutes
-    if unit is None and (usual >= 1 or unit_in(settings.file.stem) in ("ms", "us")):
-        cause = f"{name}: the unit of the times is not clear; their median is {usual:g}"
-        raise Question(cause, units("unit"))
-    # Only measurements have gaps, and most are of round trips, which need no common clock.
-    hint = has_gaps or _ROUND_TRIP.search(f"{settings.file.name} {edges.title}")
-    if settings.round_trip is None and hint:
+def _remarks(edges: Edges, settings: LatencyFile) -> str:
+    """All that is written around the times: the file's name, its comments, titles and header."""
+    lines = opening(settings.file).split("\n")[:100] if is_delimited(settings.file) else []
+    comments = [line for line in lines if line.lstrip(' "').startswith(("#", "%", "//"))]
+    titles = [note for note in edges.nodes.notes if "above the table" in note]
+    return " ".join([settings.file.name, edges.title, *comments, *titles])
+
+
+def _unit(edges: Edges, settings: LatencyFile, usual: float) -> str:
+    name, in_cells = edges.nodes.name, unit_named(edges.unit or "")
+    if in_cells and settings.unit not in (None, in_cells):
+        raise InputError(f"{name}: unit = {settings.unit!r}, but its cells are in {in_cells}")
+    if unit := settings.unit or in_cells:
+        return unit
+    if (named := unit_in(edges.title)) in _UNITS:
+        return named
+    words = re.findall(r"[^\W\d_]+", _remarks(edges, settings))
+    hinted = tuple(unit for unit in _UNITS[1:] if unit in map(unit_named, words))
+    if hinted or usual >= 1:
+        sign = f"the file speaks of {hinted[0]}" if hinted else f"their median is {usual:g}"
         raise Question(
-            f"{name}: these may be round-trip times, and a latency is one way",
+            f"{name}: the unit of the times is not clear; {sign}",
+            units("unit", hinted or BRIEF_UNITS),
+        )
+    return "s"
+
+
+def _are_round_trips(edges: Edges, settings: LatencyFile, has_gaps: bool) -> bool:
+    if settings.round_trip is not None:
+        return settings.round_trip
+    if _ROUND_TRIP.search(edges.title):
+        return True
+    # Only measurements have gaps, and most are of round trips, which need no common clock.
+    if has_gaps or _ROUND_TRIP.search(_remarks(edges, settings)):
+        raise Question(
+            f"{edges.nodes.name}: these may be round-trip times, and a latency is one way",
             {
                 "they are round trips, to be halved": {"round_trip": True},
                 "they are one way": {"round_trip": False},
             },
         )
-    return SECONDS[unit or "s"] / (2 if settings.round_trip else 1)
+    return False
 
 
 def _filled(

@@ -4,16 +4,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from graphlms.network.errors import InputError
 from graphlms.network.graphs.graph import natural_order
-from graphlms.readers.graphs.nodes import DEGREES, find_axes, read_points
+from graphlms.readers.graphs.movement_formats import read_waypoints
+from graphlms.readers.graphs.positions import DEGREES, find_axes, read_points, unknown_places
 from graphlms.readers.graphs.settings import GraphSettings
 from graphlms.readers.labels import NODE_NAMES, counted, only_nodes
-from graphlms.readers.questions import Question
-from graphlms.readers.settings import Column
-from graphlms.readers.tables.files import read_table
-from graphlms.readers.tables.seconds import TIME_NAMES, read_seconds, since
+from graphlms.readers.questions import Answers, Question, doubt
+from graphlms.readers.tables import roles
+from graphlms.readers.tables.files import check_idle, read_table
+from graphlms.readers.tables.numbers import is_text
+from graphlms.readers.tables.seconds import read_seconds, since, time_columns, usual_gap
 from graphlms.readers.tables.table import Table
+from graphlms.readers.tables.times import is_time
+
+_TABLE_KEYS = ("time", "time_unit", "label", "x", "latitude", "header", "skip", "ignore")
 
 
 @dataclass(kw_only=True)
@@ -25,54 +32,158 @@ class Movements:
     seconds: np.ndarray
     points: np.ndarray
     geographic: bool
+    resolution: float
     notes: list[str]
 
 
 def read_movements(path: Path, settings: GraphSettings) -> Movements:
+    notes: list[str] = []
+    if (rows := read_waypoints(path, notes)) is not None:
+        check_idle(path, settings, *_TABLE_KEYS)
+        # The last of several orders for one instant counts, and nodes step as on random waypoints.
+        return _movements(_merged(rows, "last"), settings, False, notes, resolution=1.0)
     table, axes, geographic = find_axes(read_table(path, settings), settings)
     table.check_rows()
-    time = _column(table, "time", settings.time, TIME_NAMES, axes)
-    given = None if isinstance(settings.label, bool) else settings.label
-    (codes,), labels = table.distinct_labels(
-        [_column(table, "label", given, NODE_NAMES, [time, *axes])]
-    )
-    points, seconds = read_points(table, axes, geographic), read_seconds(table, time, settings)
-    wrong = ~(abs(points) <= (DEGREES if geographic else 1e12)).all(axis=1)
-    if wrong.any():
-        cause = f"{table.place(int(wrong.argmax()))}: the position is missing or out of bounds"
-        raise Question(cause, table.skipping(np.flatnonzero(wrong)) if wrong.sum() <= 20 else {})
-    order = natural_order(labels)
-    nodes, seconds = np.argsort(order)[codes], since(seconds.min(), seconds)
-    rows = np.lexsort((seconds, nodes))
-    again = np.append(False, (np.diff(nodes[rows]) == 0) & (np.diff(seconds[rows]) == 0))
-    if (jumps := again[1:] & np.diff(points[rows], axis=0).any(axis=1)).any():
-        one, other = rows[jumps.argmax() :][:2]
-        cause = f"{labels[codes[other]]!r} is somewhere else at the same time in {table.line(one)}"
-        raise table.error(other, cause)
-    if again.any():
-        table.notes.append(f"merged {counted(int(again.sum()), 'repeated row')}")
-    if table.columns_like(["z"]):
-        table.notes.append("positions are in the plane: column z is not used")
-    taken = np.array(only_nodes(labels, settings.only_nodes, table.name))[order]
-    rows = rows[~again & taken[nodes[rows]]]
-    return Movements(
-        labels=[labels[node] for node in order[taken]],
-        nodes=(taken.cumsum() - 1)[nodes[rows]],
-        seconds=seconds[rows],
-        points=points[rows],
-        geographic=geographic,
-        notes=table.notes,
+    time = _time(table, settings, axes)
+    label = _label(table, settings, axes, time)
+    ignored = table.columns(settings.ignore or ())
+    roles.check_roles(table, {"position": axes, "time": time, "label": [label], "ignore": ignored})
+    (codes,), labels = table.distinct_labels([label])
+    if len(labels) == len(codes):
+        cause = f"by the column {table.title(label)}, each node has one position and none moves"
+        raise InputError(f"{table.name}: {cause}; `label` names the column of the nodes")
+    roles.account_for(table, [*axes, *time, label], lambda c: roles.describes(table, c, codes))
+    points = read_points(table, axes, geographic)
+    placed = _placed(table, settings, points, geographic)
+    if not geographic and settings.x is None:
+        _doubt_metres(table, settings, axes, points[placed])
+    table, (x, y) = table.only(placed), points[placed].T
+    seconds, nodes = read_seconds(table, time, settings), np.array(labels, object)[codes[placed]]
+    rows = pd.DataFrame({"node": nodes, "time": since(seconds.min(), seconds), "x": x, "y": y})
+    _check_repeats(table, settings, rows)
+    rows = _merged(rows, settings.repeated or "first")
+    return _movements(rows, settings, geographic, table.notes, usual_gap(rows.time.to_numpy()))
+
+
+def _time(table: Table, settings: GraphSettings, axes: list[int]) -> list[int]:
+    free = table.unused(axes)
+    if settings.time is False:
+        raise InputError(f"{table.name}: movements need times; fixed places go in `coordinates`")
+    worded = roles.columns_worded(table, ("time", "timestamp", "datetime"), free)
+    if found := time_columns(table, settings, free) or worded * (len(worded) == 1):
+        return found
+    dated = [column for column in free if is_time(str(table.cells[column].iat[0]).strip())]
+    numeric = [column for column in free if not is_text(table, column)]
+    raise table.which(
+        "time", worded or dated or numeric, "it is not clear which column is the time"
     )
 
 
-def _column(
-    table: Table, key: str, given: Column | None, names: tuple[str, ...], taken: list[int]
-) -> int:
-    if given is not None:
-        return table.column(given, key)
-    if (named := table.column_like(names)) is not None:
-        return named
-    free = [column for column in range(table.width) if column not in taken]
-    if key == "label" and len(free) == 1:
+def _label(table: Table, settings: GraphSettings, axes: list[int], time: list[int]) -> int:
+    if not isinstance(settings.label, bool | None):
+        return table.column(settings.label, "label")
+    free = [c for c in table.unused(axes + time) if not roles.is_index(table, c)]
+    if len(free) == 1:
         return free[0]
-    raise table.which(key, free, f"no column is named {names[0].removesuffix('id')}")
+    named = {*table.columns_like(NODE_NAMES), *roles.columns_worded(table, NODE_NAMES, free)}
+    sizes = {c: table.cells[c].nunique() for c in free if roles.may_label(table, c)}
+    # A node comes again and again, and is seldom in two rows at one time.
+    clashes = {c: table.cells[[*time, c]].duplicated().mean() for c in sizes}
+    likely = [c for c, size in sizes.items() if 1 < size < len(table.cells)]
+    likely = [
+        c for c in likely if c in named or clashes[c] <= min(map(clashes.__getitem__, likely))
+    ]
+    chosen = [column for column in sizes if column in named]
+    # A trip's id fits as well as a bus's, but there are more of them.
+    fewest = min((sizes[column] for column in likely if not clashes[column]), default=np.inf)
+    if len(chosen) == 1 and chosen[0] in likely and sizes[chosen[0]] <= fewest:
+        return chosen[0]
+    likely.sort(key=lambda column: (clashes[column], sizes[column]))
+    cause = (
+        "it is not clear which column names the nodes" if likely else "no column names the nodes"
+    )
+    raise table.which("label", likely, cause)
+
+
+def _placed(
+    table: Table, settings: GraphSettings, points: np.ndarray, geographic: bool
+) -> np.ndarray:
+    """Which rows have a position."""
+    wrong = np.asarray(~(abs(points) <= (DEGREES if geographic else 1e12)).all(axis=1))
+    answers: Answers = {"such rows are to be left out": {"only_placed": True}}
+    if wrong.all() or (wrong.any() and not settings.only_placed):
+        cause = f"{table.place(int(wrong.argmax()))}: the position is missing or out of bounds"
+        raise Question(cause, answers if wrong.mean() < 0.9 else {})
+    code, marked = unknown_places(np.where(wrong[:, None], np.nan, points), geographic)
+    if marked.any() and not settings.only_placed:
+        cause = f"{code:g}, {code:g} often stands for an unknown place"
+        doubt(
+            settings, [f"value {code:g}"], f"{table.place(int(marked.argmax()))}: {cause}", answers
+        )
+    elif gone := int((wrong := wrong | marked).sum()):
+        table.notes.append(f"left out {counted(gone, 'row')} without a position")
+    return ~wrong
+
+
+def _doubt_metres(
+    table: Table, settings: GraphSettings, axes: list[int], points: np.ndarray
+) -> None:
+    """Degrees that pass for metres put all nodes within range of each other."""
+    assert settings.range
+    (x, y), extent = map(table.key, axes), float(np.hypot(*np.ptp(points, axis=0)))
+    fits = [(abs(points) <= limits).all() for limits in (DEGREES, DEGREES[::-1])]
+    if extent < settings.range and any(fits) and (points % 1).any():
+        one, other = (x, y) if fits[0] else (y, x)
+        answers: Answers = {
+            f"they are degrees, with the latitude in {other!r}": {
+                "longitude": one,
+                "latitude": other,
+            },
+            "they are metres": {"x": x, "y": y},
+        }
+        cause = f"{x!r} and {y!r} may be degrees: as metres, all places lie within {extent:.3g} m"
+        raise Question(f"{table.name}: {cause}", answers)
+
+
+def _check_repeats(table: Table, settings: GraphSettings, rows: pd.DataFrame) -> None:
+    again = rows.duplicated(["node", "time"])
+    if settings.repeated is None and (jumps := again & ~rows.duplicated()).any():
+        node, time = rows.loc[row := int(jumps.argmax()), ["node", "time"]]
+        first = int(((rows.node == node) & (rows.time == time)).argmax())
+        cause = f"{node!r} is somewhere else at the same time in {table.line(first)}"
+        answers: Answers = {
+            f"the {rule} of its places is to count": {"repeated": rule}
+            for rule in ("mean", "first", "last")
+        }
+        raise Question(f"{table.place(row)}: {cause}", answers)
+    if again.any():
+        table.notes.append(f"merged {counted(int(again.sum()), 'row')} with a repeated time")
+
+
+def _merged(rows: pd.DataFrame, rule: str) -> pd.DataFrame:
+    """One row for each node and time, with times that count from the first."""
+    rows = rows.assign(time=since(rows.time.min(), rows.time.to_numpy()))
+    return rows.groupby(["node", "time"], as_index=False, sort=False).agg(rule)
+
+
+def _movements(
+    rows: pd.DataFrame,
+    settings: GraphSettings,
+    geographic: bool,
+    notes: list[str],
+    resolution: float,
+) -> Movements:
+    codes, labels = pd.factorize(rows.node)
+    taken = np.array(only_nodes(list(labels), settings.only_nodes, str(settings.movements)))
+    order = [node for node in natural_order(list(labels)) if taken[node]]
+    rows = rows.assign(node=pd.Index(order).get_indexer(codes))[taken[codes]]
+    rows = rows.sort_values(["node", "time"])
+    return Movements(
+        labels=list(labels[order]),
+        nodes=rows.node.to_numpy(),
+        seconds=rows.time.to_numpy(),
+        points=rows[["x", "y"]].to_numpy(),
+        geographic=geographic,
+        resolution=resolution,
+        notes=notes,
+    )

@@ -13,7 +13,6 @@ from graphlms.network.lanes.draws import generator_for
 from graphlms.readers.graphs.movements import read_movements
 from graphlms.readers.graphs.settings import GraphSettings
 from graphlms.readers.labels import counted, listed
-from graphlms.readers.tables.seconds import usual_gap
 from graphlms.readers.targets import link_ends
 
 USUAL_HORIZON = 2000.0
@@ -58,7 +57,7 @@ def tracked_graph(settings: GraphSettings, horizon: float | None) -> Graph:
         np.insert(table.seconds, late, 0),
         np.insert(points, late, points[late], axis=0),
     )
-    resolution = usual_gap(table.seconds)
+    resolution = table.resolution
     covered = min(end, settings.horizon or (not settings.repeat and horizon) or end) or resolution
     graph = _graph(paths, table.points[firsts], settings, covered, resolution)
     notes = [*table.notes, f"{counted(len(points), 'position')} over {end:,.10g} s"]

@@ -10,6 +10,7 @@ import networkx as nx
 import numpy as np
 
 from graphlms.network.graphs.graph import check_size, numbered
+from graphlms.readers.graphs.edges import EDGE_WITH_DICT
 
 UNDECLARED = "\0undeclared"
 """Marks a graph whose file does not say whether its edges have directions."""
@@ -38,9 +39,10 @@ def _graphml(text: str) -> nx.Graph:
 def _gml(text: str) -> nx.Graph:
     # Published files repeat edges and labels without declaring it, which networkx would refuse.
     text = re.sub(r"(?m)^[^#\n\"]*?\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
-    # Without a point, it would read 3e-07 as 3, followed by a key `e`.
+    # Without a point, it would read 3e-07 as 3, followed by a key `e`. And it ends a
+    # string with its line.
     pointless = r'("[^"]*"|#.*)|(?<![\w.])([0-9]+)(?=[eE][-+]?[0-9])'
-    text = re.sub(pointless, lambda found: found[1] or f"{found[2]}.0", text)
+    text = re.sub(pointless, lambda found: (found[1] or f"{found[2]}.0").replace("\n", " "), text)
     return nx.parse_gml(text, label=None)
 
 
@@ -90,13 +92,25 @@ def _node_link(text: str) -> nx.Graph:
     return network
 
 
+def _bare(text: str) -> str:
+    """NumPy 2 prints its scalars as calls, which are no literals."""
+    return re.sub(r"np\.\w+\(([^()]*)\)", r"\1", text)
+
+
+def _multiline(text: str) -> nx.Graph:
+    lines = iter(filter(str.strip, _bare(text).split("\n")))
+    network = nx.parse_multiline_adjlist(lines, create_using=nx.MultiDiGraph)
+    network.graph[UNDECLARED] = True
+    return network
+
+
 def _edges_with_dicts(text: str) -> nx.Graph:
     lines = [line for line in text.split("\n") if not re.match(r"\s*(#\s|$)", line)]
-    if odd := [line for line in lines if not re.fullmatch(r"\s*\S+\s+\S+\s+\{.*\}\s*", line)]:
+    found = {line: re.fullmatch(EDGE_WITH_DICT, line.rstrip()) for line in lines}
+    if odd := [line for line in lines if not found[line]]:
         raise ValueError(f"{odd[0][:60]!r} is not two labels and a dictionary")
-    # NumPy 2 prints its scalars as calls, which are no literals.
-    lines = [re.sub(r"np\.\w+\(([^()]*)\)", r"\1", line) for line in lines]
-    network = nx.parse_edgelist(lines, comments=None, create_using=nx.MultiDiGraph)
+    lines = [_bare("\0".join(parts.groups())) for line in lines if (parts := found[line])]
+    network = nx.parse_edgelist(lines, None, "\0", create_using=nx.MultiDiGraph)
     network.graph[UNDECLARED] = True
     return network
 
@@ -108,4 +122,5 @@ PARSERS: dict[str, Callable[[str], nx.Graph]] = {
     "Pajek": _pajek,
     "node-link JSON": _node_link,
     "a networkx edge list": _edges_with_dicts,
+    "a multiline adjacency list": _multiline,
 }

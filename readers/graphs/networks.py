@@ -12,7 +12,8 @@ from graphlms.network.errors import InputError
 from graphlms.network.graphs.graph import check_size
 from graphlms.readers.graphs.edges import Edges, ask_for_weights
 from graphlms.readers.graphs.network_formats import PARSERS, UNDECLARED
-from graphlms.readers.graphs.nodes import AXES, Nodes, best_labels
+from graphlms.readers.graphs.nodes import Nodes, best_labels
+from graphlms.readers.graphs.positions import AXES
 from graphlms.readers.labels import as_label, counted, keyword, listed
 from graphlms.readers.settings import EdgeSettings
 from graphlms.readers.text import reading

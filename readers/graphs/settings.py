@@ -38,6 +38,7 @@ _EDGE_KEYS = {"node_list", "symmetrize", "repeated", *(key.name for key in field
 _DISTANCE_KEYS = {"neighbors", "cutoff"}
 _TIMED_KEYS = {"time", "time_unit", "date_format", "repeat", "node_list", "only_nodes"}
 _TRACE_KEYS = {"trace", "ends", "delivery", "percent", "interval", "directed", "two_way"}
+_TRACE_KEYS |= {"until", "duration", "event", "loss"}
 _SOURCES = ("kind", "file", "learn", "trace", "movements")
 
 
@@ -48,18 +49,18 @@ class GraphSettings(TimedSettings):
     kind: Kind | None = None
     """A generated graph. With no other source, the paper's: "sensor"."""
     file: Path | None = None
-    """An edge list, an adjacency table, or a file of GraphML, GML, GEXF, Pajek, node-link JSON,
-    Matrix Market, MATLAB or NumPy."""
+    """An edge list, an adjacency table or list, or a file of GraphML, GML, GEXF, Pajek,
+    node-link JSON, Matrix Market, MATLAB or NumPy."""
     coordinates: Path | NodeFile | None = None
     """A table of nodes with latitude and longitude, or x and y. Each node is linked to its
     `neighbors` nearest. Beside `file`, `learn` or `trace`, it gives only the positions."""
     learn: Share | None = None
     """Learn the graph from this first share of the recording."""
     trace: Path | None = None
-    """Links over time: a K7 file, a list of contacts, or a table of time, source, target and
-    delivery."""
+    """Links over time: a K7 file, a list of contacts or of events, or a table of deliveries."""
     movements: Path | None = None
-    """A table of time, node and position. Nodes are linked while they are within `range`."""
+    """A table of time, node and position, or a file of ns-2 or BonnMotion. Nodes are linked while
+    they are within `range`."""
     shift: ShiftKind = "adjacency"
     """The shift S. Each is divided by 1.3 times its largest eigenvalue, or on a directed graph its
     largest singular value."""
@@ -111,8 +112,9 @@ class GraphSettings(TimedSettings):
     """A table of all the nodes, which adds those that have no edge, and node attributes."""
     symmetrize: Literal["mean", "max", "min"] | None = None
     """How to merge the two directions of a pair whose weights differ. Unset, they are refused."""
-    repeated: Literal["sum", "mean", "max", "min"] | None = None
-    """How to merge the weights of a repeated edge. Unset, they must be equal and count once."""
+    repeated: Literal["sum", "mean", "max", "min", "first", "last"] | None = None
+    """How to merge the weights of a repeated edge (sum, mean, max, min), or a moving node's places
+    at one time (mean, first, last). Unset, they must be equal and count once."""
     cutoff: Positive | None = None
     """With `distance`, pairs that are farther apart than this get no edge."""
     only_measured: bool | None = None
@@ -128,6 +130,9 @@ class GraphSettings(TimedSettings):
             raise ValueError("give one of weight and distance, not both")
         if self.movements and self.range is None:
             raise ValueError("movements needs range, the metres within which nodes are linked")
+        rules = ("mean", "first", "last") if self.movements else ("sum", "mean", "max", "min")
+        if self.repeated not in (None, *rules):
+            raise ValueError(f"with this source, repeated should be one of {', '.join(rules)}")
         for key in ("speed", "pause"):
             if isinstance(span := getattr(self, key), tuple) and span[0] > span[1]:
                 raise ValueError(f"{key} should be [least, most]")
@@ -178,7 +183,7 @@ class GraphSettings(TimedSettings):
             source, used = "trace", _TRACE_KEYS | _TIMED_KEYS | (_NODE_KEYS - {"only_measured"})
         elif self.movements is not None:
             source, used = "movements", {"movements", "range", "horizon", *_TIMED_KEYS}
-            used |= _NODE_KEYS - {"coordinates", "only_measured"}
+            used |= {"repeated", "only_placed"} | _NODE_KEYS - {"coordinates", "only_measured"}
         elif self.file is not None:
             source, used = "file", {"file", *self._source_keys}
         elif self.learn is not None:

@@ -11,7 +11,7 @@ from graphlms.network.graphs import generators
 from graphlms.network.graphs.graph import Graph
 from graphlms.readers.graphs.settings import GraphSettings
 from graphlms.readers.labels import check_match, counted, listed
-from graphlms.readers.questions import asking
+from graphlms.readers.questions import asking, with_tried_answers
 from graphlms.readers.text import is_stored
 
 
@@ -54,7 +54,9 @@ def build_graph(
 
         settings = replace(settings, accept=True) if is_stored(settings.file) else settings
         with asking("graph", settings):
-            name, graph = read_graph(settings, source, extra_labels, horizon)
+            name, graph = with_tried_answers(
+                lambda keys: read_graph(keys, source, extra_labels, horizon), settings, _outcome
+            )
     return replace(graph, notes=(f"{name}: {_summary(graph)}", *graph.notes, *_dead_ends(graph)))
 
 
@@ -66,6 +68,16 @@ def _summary(graph: Graph) -> str:
     if isolated := int(np.sum(np.diff(graph.weights.indptr) == 0)):
         counts["isolated node"] = isolated
     return ", ".join(counted(count, noun) for noun, count in counts.items())
+
+
+def _outcome(read: tuple[str, Graph]) -> str:
+    graph = read[1]
+    facts, weights = [_summary(graph)], graph.weights.data[graph.exists]
+    if graph.timetable and graph.timetable.duration < np.inf:
+        facts.append(f"over {graph.timetable.duration:,.10g} s")
+    if len(weights) and (weights != 1).any():
+        facts.append(f"with weights from {weights.min():.4g} to {weights.max():.4g}")
+    return f"{', '.join(facts)}; the nodes are {listed(graph.labels)}"
 
 
 def _dead_ends(graph: Graph) -> list[str]:

@@ -31,24 +31,31 @@ def measured_graph(settings: GraphSettings) -> Graph:
     kept = _kept(trace, ends, rows, taken[ends].all(axis=0), bool(settings.two_way))
     ends, rows = (taken.cumsum() - 1)[ends[:, kept]], rows[kept]
     graph = Graph.from_edges(len(labels), ends.T, directed=True)
-    links, seconds = link_ids(graph, *ends), trace.seconds[rows]
+    links, count = link_ids(graph, *ends), len(np.unique(rows))
     constants = Constants.of_links(graph.exists, *link_ends(graph))
     timetable = Timetable(constants, trace.duration, trace.resolution, bool(settings.repeat))
-    span = f"over {trace.duration:,.10g} s"
+    is_fixed = trace.duration == np.inf
+    span = (
+        "without times, so the links never change" if is_fixed else f"over {trace.duration:,.10g} s"
+    )
     if trace.delivery is None:
-        contacts = _contacts(constants.id, links, seconds, trace.resolution)
+        contacts = _contacts(constants.id, links, trace.seconds[rows], trace.until[rows])
         timetable = replace(timetable, contacts=contacts)
-        note = f"{counted(len(np.unique(rows)), 'contact')} of {trace.resolution:g} s each, {span}"
+        lengths = np.round(trace.until - trace.seconds, DIGITS)[rows]
+        each = " to ".join(dict.fromkeys(f"{x:,.6g}" for x in (lengths.min(), lengths.max())))
+        note = f"{counted(count, 'contact')} of {each} s each {span}"
         after = "there is no contact"
     else:
         changes = _mean_of_channels(trace, rows, links)
         timetable = replace(timetable, measured=_steps(constants.id[~constants.exists], *changes))
-        note = f"{counted(len(np.unique(rows)), 'measurement')} of delivery {span}"
+        note = f"{counted(count, 'measurement')} of delivery {span}"
         if (count := trace.channel_count) > 1:
             which = f"all {count} channels" if trace.is_k7 else f"its channels, of up to {count}"
             note += f"; a link delivers at the mean of {which}"
         after = "the last values hold"
-    note += f"; after that {'the trace starts again' if settings.repeat else after}"
+    note += f"; after that {'the trace starts again' if settings.repeat else after}" * (
+        not is_fixed
+    )
     return replace(graph, labels=tuple(labels), timetable=timetable, notes=(*trace.notes, note))
 
 
@@ -93,15 +100,13 @@ def _steps(absent: Array, links: Array, seconds: Array, values: Array) -> Steps:
     return Steps.of(links[order], seconds[order], np.pad(values, (len(absent), 0))[order])
 
 
-def _contacts(every: Array, links: Array, ends: Array, interval: float) -> Steps:
-    """Intervals that touch or overlap become one."""
-    order = np.lexsort((ends, links))
-    links, ends, starts = links[order], ends[order], np.round(ends[order] - interval, DIGITS)
-    is_first = np.append(True, (links[1:] != links[:-1]) | (starts[1:] > ends[:-1]))
-    seconds = np.append(starts[is_first], ends[np.roll(is_first, -1)])
-    return _steps(
-        every, np.tile(links[is_first], 2), seconds, np.repeat([True, False], is_first.sum())
-    )
+def _contacts(every: Array, links: Array, starts: Array, stops: Array) -> Steps:
+    """Contacts that touch or overlap become one."""
+    links, seconds = np.tile(links, 2), np.append(starts, stops)
+    order = np.lexsort((seconds, links))  # at one time, starts stay ahead of stops
+    is_linked = np.repeat([1, -1], len(starts))[order].cumsum() > 0
+    changes = is_linked != np.roll(is_linked, 1)
+    return _steps(every, links[order][changes], seconds[order][changes], is_linked[changes])
 
 
 def _mean_of_channels(trace: Observations, rows: Array, links: Array) -> tuple[Array, Array, Array]:

@@ -1,4 +1,4 @@
-"""Links as they were measured over time: K7 files, contact lists and tables of deliveries."""
+"""Links as they were measured over time: K7 files, contacts, events and tables of deliveries."""
 
 import json
 import re
@@ -12,24 +12,23 @@ import pandas as pd
 from graphlms.network.errors import InputError
 from graphlms.network.graphs.graph import natural_order
 from graphlms.network.graphs.steps import DIGITS
-from graphlms.readers.graphs.edge_lists import SOURCES, TARGETS
-from graphlms.readers.labels import counted, keyword, listed
-from graphlms.readers.questions import Answers, Question
-from graphlms.readers.settings import TimedSettings
-from graphlms.readers.tables import delimited
-from graphlms.readers.tables.files import is_delimited, read_table, without_skipped
-from graphlms.readers.tables.numbers import is_number, is_text, read_numbers
-from graphlms.readers.tables.seconds import TIME_NAMES, read_seconds, since, usual_gap
-from graphlms.readers.tables.table import Table, is_blank
-from graphlms.readers.tables.times import is_time
-from graphlms.readers.text import read_text, reading
-
-_ENDS = (
-    (SOURCES, TARGETS),
-    *(((one,), (other,)) for one, other in ("ij", "uv", ("sender", "receiver"), ("tx", "rx"))),
-    *(((f"{thing}1",), (f"{thing}2",)) for thing in ("node", "id")),
+from graphlms.readers.graphs.settings import GraphSettings
+from graphlms.readers.graphs.trace_columns import (
+    STATES,
+    Columns,
+    account_for_rest,
+    find_columns,
+    headed,
 )
-_DELIVERY = ("delivery", "pdr", "prr", "deliveryratio", "deliveryrate")
+from graphlms.readers.labels import counted
+from graphlms.readers.questions import Answers, Question
+from graphlms.readers.tables import delimited
+from graphlms.readers.tables.files import is_delimited, read_table, tidied
+from graphlms.readers.tables.numbers import read_numbers
+from graphlms.readers.tables.seconds import read_seconds, since, usual_gap
+from graphlms.readers.tables.table import Table, is_blank
+from graphlms.readers.text import opening, read_text, reading
+
 EVERY_CHANNEL = -1
 
 
@@ -42,7 +41,9 @@ class Observations:
     senders: np.ndarray
     receivers: np.ndarray
     seconds: np.ndarray
-    """When a delivery was measured, or a contact's interval ends."""
+    """When a delivery was measured, or a contact begins."""
+    until: np.ndarray
+    """When a contact ends."""
     delivery: np.ndarray | None
     """The share that arrives. None in a list of contacts."""
     channels: np.ndarray
@@ -50,160 +51,129 @@ class Observations:
     channel_count: int
     """A K7 header may count channels that no row names."""
     duration: float
+    """Infinite if the links never change."""
     resolution: float
     is_k7: bool
     notes: list[str]
 
 
-def read_trace(path: Path, settings: TimedSettings) -> Observations:
+def read_trace(path: Path, settings: GraphSettings) -> Observations:
     table, k7 = _table(path, settings)
-    table = _headed(table, settings)
-    time, ends = _time_and_ends(table, settings)
-    column = _delivery_column(table, settings, [time, *ends])
+    table = headed(table, settings)
+    found = find_columns(table, settings)
     if k7 is not None:
-        table = _single_links(table, ends)
-    table.labels(ends[1])  # refuses an empty one
-    codes, labels = table.distinct_labels(ends)
+        table = _single_links(table, found.ends)
+    table.labels(found.ends[1])  # refuses an empty one
+    codes, labels = table.distinct_labels(found.ends)
+    if k7 is None:  # K7 says what its other columns are
+        account_for_rest(table, settings, found, codes)
+    if settings.interval is not None and found.kind:
+        raise InputError(f"{path}: interval has no effect, since a column gives the {found.kind}")
+    if settings.repeat and not found.time:
+        raise InputError(f"{path}: repeat has no effect, since the trace has no times")
     order = natural_order(labels)
     senders, receivers = np.argsort(order)[codes]
-    seconds = read_seconds(table, time, settings)
-    if column is None:
-        delivery, resolution = None, _interval(table, since(seconds.min(), seconds), settings)
-        start, stop = seconds.min() - resolution, seconds.max()
-    else:
-        if settings.interval is not None:
-            raise InputError(f"{path}: interval has no effect, since this is no list of contacts")
-        delivery, resolution = _deliveries(table, column, settings), usual_gap(seconds)
+    kept, delivery = senders != receivers, None
+    if loops := int(np.sum(~kept)):
+        table.notes.append(f"dropped {counted(loops, 'row')} from a node to itself")
+    seconds = read_seconds(table, found.time, settings) if found.time else np.zeros(len(kept))
+    if found.has_deliveries:
+        until, delivery, resolution = (
+            seconds,
+            _deliveries(table, found, settings),
+            usual_gap(seconds),
+        )
         start, stop = _stated_span(path, k7 or {}, seconds, resolution)
-    channels, channel_count = _channels(table, (k7 or {}).get("channels"))
+    else:
+        seconds, until, resolution = _contacts(table, found, settings, seconds, codes)
+        start, stop = seconds.min(), np.fmax(seconds, until).max()
+        kept &= ~np.isnan(until)
+    if not kept.any():
+        raise InputError(f"{path}: no row links two nodes")
+    channels, channel_count = _channels(table, found.channel, (k7 or {}).get("channels"))
     if (stated := (k7 or {}).get("node_count", len(labels))) != len(labels):
         table.notes.append(f"its header counts {stated} nodes, but the rows name {len(labels):,}")
-    if loops := int(np.sum(senders == receivers)):
-        table.notes.append(f"dropped {counted(loops, 'row')} from a node to itself")
-    if loops == len(seconds):
-        raise InputError(f"{path}: no row links two nodes")
-    kept = senders != receivers
     return Observations(
         name=table.name,
         labels=[labels[node] for node in order],
         senders=senders[kept],
         receivers=receivers[kept],
         seconds=since(start, seconds[kept]),
+        until=since(start, until[kept]),
         delivery=None if delivery is None else delivery[kept],
         channels=channels[kept],
         channel_count=channel_count,
-        duration=round(float(stop - start), DIGITS),
+        duration=round(float(stop - start), DIGITS) if found.time else np.inf,
         resolution=resolution,
         is_k7=k7 is not None,
         notes=table.notes,
     )
 
 
-def _table(path: Path, settings: TimedSettings) -> tuple[Table, dict[str, Any] | None]:
+def _table(path: Path, settings: GraphSettings) -> tuple[Table, dict[str, Any] | None]:
     """The file's table, and the JSON header that begins it if it is a K7 file."""
-    text = read_text(path) if is_delimited(path) else ""
-    if not (first := re.match(r"(\s*)(\{.*)", text)):
+    text = read_text(path) if is_delimited(path) and opening(path).lstrip()[:1] == "{" else ""
+    if not (first := re.match(r"(\s*)(\{.*)\n(?!\s*[{\"]\s*\"?\w+\":)", text)):
         return read_table(path, settings), None
     with reading(f"{path}, line {first[1].count(chr(10)) + 1}", "the JSON header of a K7 file"):
         header = json.JSONDecoder().raw_decode(first[2])[0]
-    table = delimited.split(first[1] + text[first.end() :], str(path), settings.separator)
-    return without_skipped(table, settings), header
+    table = delimited.split(first[1] + text[first.end(2) :], str(path), settings.separator)
+    return tidied(table, settings), header
 
 
-def _headed(table: Table, settings: TimedSettings) -> Table:
-    keys = (settings.time, settings.delivery, *(settings.ends or ()))
-    given = {keyword(key) for key in keys if isinstance(key, str)}
-
-    def fits(row: list[str]) -> bool:
-        words = set(map(keyword, row))
-        is_known = words & set(TIME_NAMES) or any(words & {*a} and words & {*b} for a, b in _ENDS)
-        return len(row) > 2 and not any(map(is_number, row)) and bool(is_known or words & given)
-
-    headed = table.find_header(fits)
-    if headed is None and table.names is None:
-        timed = [any(is_number(cell) or is_time(cell) for cell in row) for row in table.head]
-        whole = [len(row) >= 3 for row in table.head]
-        first = int(np.argmax(np.logical_and(timed, whole)))
-        is_above = first > 0 and len(table.head[first - 1]) == len(table.head[first])
-        if is_above if settings.header is None else settings.header:
-            headed = table.with_header(max(first - 1, 0))
-        else:
-            headed = table.below_titles(first).named(None)
-    table = headed or table
-    if table.cells.empty or table.width < 3:
-        raise InputError(f"{table.name}: a trace needs rows of a time, a source and a target")
-    return table
-
-
-def _time_and_ends(table: Table, settings: TimedSettings) -> tuple[int, list[int]]:
-    time = table.column(settings.time, "time") if settings.time else table.column_like(TIME_NAMES)
-    named = ([table.column_like(one), table.column_like(other)] for one, other in _ENDS)
-    ends: Any = next((pair for pair in named if None not in pair), None)
-    if settings.ends:
-        ends = [table.column(end, "ends") for end in settings.ends]
-    if table.names is None and time in (None, 0) and not ends and not _time_may_be_last(table):
-        return 0, [1, 2]
-    free = [
-        column for column in range(table.width) if column != time and column not in (ends or ())
-    ]
-    if time is not None and (ends or len(free) == 2):
-        ends = ends or free
-        if len({time, *ends}) < 3:
-            raise InputError(f"{table.name}: time and ends must name three different columns")
-        return time, ends
-    if ends and len(free) == 1:
-        return free[0], ends
-    answers: Answers = {}
-    for column in [time] if time is not None else free if ends else [0, table.width - 1]:
-        pair = ends or [other for other in range(table.width) if other != column][:2]
-        case = f"the time is column {table.title(column)}, and the nodes are "
-        keys = {"time": table.key(column), "ends": [*map(table.key, pair)]}
-        answers[case + " and ".join(map(table.title, pair))] = keys
-    cause = f"it is not clear which columns hold the time and the nodes: {listed(table.head[0])}"
-    raise Question(f"{table.place(0)}: {cause}", answers)
+def _contacts(
+    table: Table, found: Columns, settings: GraphSettings, seconds: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """When each row's contact begins and ends (NaN if it is none), and the step of those times."""
+    if (column := found.value) is None:
+        interval = settings.interval or _interval(table, seconds)
+        return seconds - interval, seconds, interval
+    if found.kind == "event":
+        pairs = ends if settings.directed else np.sort(ends, axis=0)
+        until = _next_events(table, column, seconds, pairs[0] * (ends.max() + 1) + pairs[1])
+    else:
+        until = read_seconds(table, [column], settings, like=found.time[-1])
+        if found.kind == "duration" and until.max() > 1e8:
+            raise table.error(int(until.argmax()), "this is a date, and no duration", column)
+        until = until + seconds if found.kind == "duration" else until
+    if (wrong := until < seconds).any():
+        cause = f"{table.place(int(wrong.argmax()), column)}: the contact ends before it begins"
+        raise Question(cause, table.skipping(np.flatnonzero(wrong)) if wrong.mean() < 0.1 else {})
+    lengths = (until - seconds)[until > seconds]
+    if not len(lengths):
+        raise InputError(f"{table.name}, column {table.title(column)}: no contact lasts any time")
+    if found.kind != "event" and (instants := int(np.sum(until == seconds))):
+        table.notes.append(f"left out {counted(instants, 'contact')} that last no time")
+    times = since(seconds.min(), np.append(seconds, until[~np.isnan(until)]))
+    grid = np.gcd.reduce(np.rint(times * 10**DIGITS).astype(np.int64)) / 10**DIGITS
+    step = max(grid, min(1, round(np.median(lengths), DIGITS)))
+    return seconds, np.where(until > seconds, until, np.nan), float(step)
 
 
-def _time_may_be_last(table: Table) -> bool:
-    """Some collections list `i j t`. Times are in order, and two ends have labels in common."""
-    first, second, third = (set(table.labels(column, required=False)) for column in range(3))
+def _next_events(table: Table, column: int, seconds: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """A link that goes up stays so until its next row, or to the end of the trace."""
+    is_up = _as_numbers(table, column)
+    for row in np.flatnonzero(~np.isin(is_up, (0, 1)))[:1]:
+        raise table.error(row, f"{table.cells[column].iat[row]!r} is neither up nor down", column)
+    order = np.lexsort((seconds, pairs))  # rows of one time keep the file's order
+    is_last = np.append(np.diff(pairs[order]) != 0, True)
+    ends_up = ((is_up == 1) & (seconds == seconds.max()))[order][is_last].any()
+    until = np.empty(len(seconds))
+    stop = seconds.max() + ends_up * usual_gap(seconds)
+    until[order] = np.where(is_last, stop, np.roll(seconds[order], -1))
+    if never := int(np.sum(np.roll(is_last, 1) & (is_up[order] == 0))):
+        table.notes.append(f"a link is down until it first goes up, and {never:,} begin with down")
+    return np.where(is_up == 1, until, np.nan)
 
-    def rises(column: int) -> bool:
-        return pd.to_numeric(table.cells[column], errors="coerce").is_monotonic_increasing
 
-    if is_time(table.head[0][0]):
-        return False
-    if is_text(table, 0) or (rises(table.width - 1) and table.width == 3 and not rises(0)):
-        return True
-    return len(first & second) / len(first | second) > len(second & third) / len(second | third)
-
-
-def _delivery_column(table: Table, settings: TimedSettings, taken: list[int]) -> int | None:
-    if settings.delivery is False:
-        return None
-    if settings.delivery is not None:
-        return table.column(settings.delivery, "delivery")
-    if (named := table.column_like(_DELIVERY)) is not None:
-        return named
-    rest = [
-        column
-        for column in range(table.width)
-        if column not in taken
-        and not is_blank(table.cells[column]).all()
-        and not is_text(table, column)
-        and (not table.names or table.names[column])
-    ]
-    if not rest:
-        return None
-    if len(rest) == 1 and table.names is None:
-        values = read_numbers(table, rest, settings.decimal)
-        if np.all((values >= 0) & (values <= 1)) and (values % 1).any():
-            return rest[0]
-    answers: Answers = {
-        f"column {table.title(column)} is the share that arrives": {"delivery": table.key(column)}
-        for column in rest[:6]
-    }
-    answers["each row is a contact"] = {"delivery": False}
-    raise Question(f"{table.name}: no column is named delivery or pdr", answers)
+def _as_numbers(table: Table, column: int) -> np.ndarray:
+    """Words such as up and down, or true and false, are 1 and 0."""
+    if (cells := table.cells[column]).dtype == "str":
+        words = cells.str.strip(" %\xa0").str.lower()
+        cells = words.map(STATES).fillna(words).astype("str") if words.isin(STATES).any() else words
+    return read_numbers(
+        replace(table, cells=cells.to_frame(column)), [column], table.settings.decimal
+    )[:, 0]
 
 
 def _single_links(table: Table, ends: list[int]) -> Table:
@@ -214,12 +184,11 @@ def _single_links(table: Table, ends: list[int]) -> Table:
     if summed.any():
         rows = counted(int(summed.sum()), "row")
         table.notes.append(f"left out {rows} with an empty end, which measured no single link")
-    return replace(table, cells=table.cells[~summed])
+    return table.only(~summed)
 
 
-def _channels(table: Table, stated: object) -> tuple[np.ndarray, int]:
+def _channels(table: Table, column: int | None, stated: object) -> tuple[np.ndarray, int]:
     """Each row's channel, and how many there are. A K7 header lists them, or counts them."""
-    column = table.column_like(("channel", "channels"))
     if column is None:
         return np.full(len(table.cells), EVERY_CHANNEL), 1
     labels = table.labels(column, required=False)
@@ -230,13 +199,13 @@ def _channels(table: Table, stated: object) -> tuple[np.ndarray, int]:
     return channels, max(count, len(named), 1)
 
 
-def _deliveries(table: Table, column: int, settings: TimedSettings) -> np.ndarray:
-    cells, title = table.cells[column], table.names[column] if table.names else ""
-    is_percent = settings.percent or (settings.percent is None and "%" in title)
-    if cells.dtype == "str" and cells.str.strip().str.endswith("%").all():
-        bare = cells.str.strip("% \xa0").to_frame(column)
-        table, is_percent = replace(table, cells=bare), True
-    values = read_numbers(table, [column], settings.decimal)[:, 0] / (100 if is_percent else 1)
+def _deliveries(table: Table, found: Columns, settings: GraphSettings) -> np.ndarray:
+    assert found.value is not None
+    column, cells = found.value, table.cells[found.value]
+    is_percent = settings.percent or (settings.percent is None and "%" in str(table.key(column)))
+    is_marked = cells.astype("str").str.contains("%").to_numpy() | (table.units.get(column) == "%")
+    values = _as_numbers(table, column) / np.where(is_marked | is_percent, 100, 1)
+    is_percent = is_percent or is_marked.any()
     if (wrong := ~((values >= 0) & (values <= 1))).any():
         row, answers = int(wrong.argmax()), Answers()
         if not is_percent and 1 < np.nanmax(values, initial=0) <= 100:
@@ -244,15 +213,14 @@ def _deliveries(table: Table, column: int, settings: TimedSettings) -> np.ndarra
         if wrong.sum() <= 20:
             answers["such a line is no data"] = {"skip": cells.index[wrong].tolist()}
         cell = "" if pd.isna(cells.iat[row]) else str(cells.iat[row])
-        cause = f"{cell[:60]!r} is not a delivery from 0 to {'100%' if is_percent else 1}"
+        cause = f"{cell[:60]!r} is not a {found.kind} from 0 to {'100%' if is_percent else 1}"
         raise Question(f"{table.place(row, column)}: {cause}", answers)
-    return values
+    return values if found.kind == "delivery" else 1 - values
 
 
-def _interval(table: Table, seconds: np.ndarray, settings: TimedSettings) -> float:
+def _interval(table: Table, seconds: np.ndarray) -> float:
     """The step of the grid on which the contacts were recorded."""
-    if settings.interval is not None:
-        return settings.interval
+    seconds = since(seconds.min(), seconds)
     gaps = np.diff(np.unique(np.rint(seconds * 10**DIGITS).astype(np.int64)))
     if len(gaps) and not (gaps % gaps.min()).any():
         return float(gaps.min() / 10**DIGITS)

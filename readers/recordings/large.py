@@ -22,6 +22,7 @@ def read_large(path: Path, settings: TableSettings) -> Table | None:
     """The table with its fractions as floats; None leaves the file to the general reader."""
     check_file(path)
     special = settings.sheet or settings.key or settings.skip or settings.node or settings.value
+    special = special or settings.cell_units
     plain = is_delimited(path) and path.suffix.lower() not in PACKED and not special
     if plain and settings.layout in (None, "wide") and path.stat().st_size > LARGE_BYTES:
         with suppress(InputError):

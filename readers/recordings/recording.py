@@ -10,7 +10,7 @@ import numpy as np
 from graphlms.network.errors import InputError
 from graphlms.network.graphs.graph import Graph
 from graphlms.readers.labels import check_match, counted, is_numbering, listed, respelled
-from graphlms.readers.questions import asking
+from graphlms.readers.questions import asking, with_tried_answers
 from graphlms.readers.settings import TableSettings
 from graphlms.readers.text import is_stored
 
@@ -71,7 +71,11 @@ def read_recording(source: Any, settings: TableSettings, *, series: bool = True)
     if isinstance(source, np.ndarray) or is_stored(source):
         settings = replace(settings, accept=True)
     with asking("data", settings):
-        return Recording(**recording_fields(source, settings, series))
+        return with_tried_answers(
+            lambda keys: Recording(**recording_fields(source, keys, series)),
+            settings,
+            lambda read: read.notes[0].removeprefix(f"{read.name}: "),
+        )
 
 
 def same_times(a: Recording, b: Recording) -> tuple[Recording, Recording]:

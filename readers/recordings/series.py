@@ -17,7 +17,8 @@ from graphlms.readers.recordings.large import read_large
 from graphlms.readers.settings import TableSettings
 from graphlms.readers.tables import arrays, headers
 from graphlms.readers.tables.files import check_idle, from_frame, read_table
-from graphlms.readers.tables.numbers import is_text, read_numbers
+from graphlms.readers.tables.numbers import is_text, read_numbers, unit_answer
+from graphlms.readers.tables.roles import check_roles
 from graphlms.readers.tables.table import Table, is_blank
 from graphlms.readers.tables.times import read_times
 from graphlms.readers.text import check_cells
@@ -120,6 +121,7 @@ def _from_table(table: Table, settings: TableSettings, series: bool, alone: bool
         blank = counted(table.blank_rows, "blank row")
         table.notes.append(f"skipped {blank}; a step at which every sample was missed needs NaN")
     if long:
+        check_roles(table, {"time": timing, "node": long[:1], "value": long[1:]})
         nodes, found = table.distinct_labels([long[0]])
         table.notes.append(f"a long table of {table.title(long[1])} by {table.title(long[0])}")
         values = _values(table, settings, [long[1]])
@@ -146,6 +148,8 @@ def _node_columns(table: Table, settings: TableSettings, used: list[int]) -> lis
         used = table.columns(settings.use, "use")
     used = [column for column in used if column not in ignored]
     text = [column for column in used if is_text(table, column, settings.missing or ())]
+    # Readings with a unit are asked about when they are read.
+    text = [c for c in text if not unit_answer(str(table.cells[c].iat[0]))]
     if text and len(text) < len(used) and settings.use is None:
         shown = listed(map(table.key, text))
         table.notes.append(f"left out {counted(len(text), 'column')} of text: {shown}")

@@ -18,6 +18,7 @@ from graphlms.readers.text import MAX_BYTES, check_cells, reading
 MAX_COLUMNS = 100_000
 SAMPLE_LINES = 200
 BLOCK_CELLS = 2**20
+TUPLE = r'\([^()\n",]*,[^()\n"]*\)'
 
 _COMMENT = re.compile(r" *([#%]+([ \t]|$)|//|```)")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d+)?")
@@ -29,6 +30,8 @@ def split(text: str, name: str, separator: str | None = None, spaces: bool = Tru
     """With `spaces`, blanks may separate the cells if nothing else does."""
     if declared := re.match(r'"?sep=([,;|\t])"?(?=\n)', text):  # Excel's convention
         text, separator = text[declared.end() :], separator or declared[1]
+    if pairs := re.match(rf"(#.*\n|\n)*{TUPLE}", text[:4096]):  # as networkx labels a grid's nodes
+        text = re.sub(f'(?<!"){TUPLE}', r'"\g<0>"', text)
     lines = text.split("\n", SAMPLE_LINES)
     rest = lines.pop() if len(lines) > SAMPLE_LINES else ""
     filled = [line for line in lines if line.strip(" \t,;") and not _COMMENT.match(line)]
@@ -37,7 +40,8 @@ def split(text: str, name: str, separator: str | None = None, spaces: bool = Tru
     filled = filled or [line for line in rest.split("\n") if not _COMMENT.match(line)][:50]
     with reading(name, "a table"):
         sample = [line for line in filled if not line.startswith(("#", "%"))] or filled
-        separator = separator or _separator(sample, spaces)
+        plain = [re.sub(TUPLE, "a", line) for line in sample] if pairs else sample
+        separator = separator or _separator(plain, spaces)
         width = _usual_width([*_reader(sample, separator)])[0]
         # Arrow knows no comments, runs of blanks, blanks before a quote, or quotes left open.
         if separator == " ":

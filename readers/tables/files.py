@@ -1,5 +1,6 @@
 """Any source as a `Table`: delimited text, a workbook, Parquet, an array or a DataFrame."""
 
+import re
 import warnings
 from dataclasses import replace
 from itertools import chain, islice
@@ -13,12 +14,37 @@ from graphlms.readers.labels import as_label, listed
 from graphlms.readers.questions import Question
 from graphlms.readers.settings import FileSettings
 from graphlms.readers.tables import arrays, delimited
+from graphlms.readers.tables.cells import without_quotes, without_units
 from graphlms.readers.tables.table import HEAD_ROWS, Table, without_blank_rows
 from graphlms.readers.text import check_cells, check_file, read_text, reading
 
 WORKBOOKS = (".xlsx", ".xlsm")
 PARQUET = (".parquet", ".pq")
-UNSUPPORTED = (".xls", ".ods", ".json", ".pkl", ".pickle", ".h5", ".hdf5", ".nc", ".dot", ".zip")
+UNSUPPORTED = (
+    *(".xls", ".ods", ".json", ".pkl", ".pickle", ".h5", ".hdf5", ".nc", ".dot", ".zip"),
+    *(".pt", ".pth", ".rds", ".rdata", ".feather", ".sav", ".dta", ".kmz", ".shp"),
+)
+
+_TRACKS = "save a CSV file of time, node, latitude and longitude, as GPSBabel can"
+# How each begins, and what to do about it.
+_UNREAD = {
+    "DOT": (r"\s*(strict )?(di)?graph .*\{", "save it as GraphML"),
+    "MATPOWER": (
+        r"(?s).*\b(function mpc\b|mpc\.(bus|branch|version)\s*=)",
+        "save mpc.branch as CSV, and set ends = [1, 2]",
+    ),
+    "DIMACS": (
+        r"(c\b.*\n)*p [a-z]+ \d+ \d+",
+        "keep its lines of edges, without their first letter",
+    ),
+    "ARFF": (r"(?i)(%.*\n|\n)*@relation", "load it with scipy.io.arff, and save it as CSV"),
+    "SUMO": (r"(?s)\s*<.*<fcd-export", "convert it with SUMO's xml2csv.py, or to ns-2's format"),
+    "GPX": (r"(?s)\s*(<.*)?<gpx", _TRACKS),
+    "KML": (r"(?s)\s*(<.*)?<kml", _TRACKS),
+    "NMEA": (r"\s*\$G[A-Z]{4},", _TRACKS),
+    "XML": (r"\s*<\?xml", "save its table as CSV"),
+    "JSON": (r'\s*(\[\s*)?\{\s*"', "load it with pandas.read_json, and save it as CSV"),
+}
 
 
 def is_delimited(path: Path) -> bool:
@@ -39,8 +65,11 @@ def read_table(path: Path, settings: FileSettings, spaces: bool = True) -> Table
     takes = {"sheet": WORKBOOKS, "key": arrays.ARRAY_FILES}
     check_idle(path, settings, *(key for key in takes if suffix not in takes[key]))
     if is_delimited(path):
-        table = delimited.split(read_text(path), name, settings.separator, spaces)
-        return without_skipped(table, settings)
+        text = read_text(path)
+        for form, (start, advice) in _UNREAD.items():
+            if re.match(start, text[:4096]):
+                raise InputError(f"{path}: {form} files are not read as tables; {advice}")
+        return tidied(delimited.split(text, name, settings.separator, spaces), settings)
     check_idle(path, settings, "separator")
     if suffix in WORKBOOKS:
         table = _read_workbook(path, settings.sheet)
@@ -54,8 +83,8 @@ def read_table(path: Path, settings: FileSettings, spaces: bool = True) -> Table
             check_cells(path, size.num_rows, size.num_columns)
             # As floats, whole numbers beside an empty cell would lose their last digits.
             frame = parquet.read_table(path).to_pandas(integer_object_nulls=True)
-        table = from_frame(frame, name, settings)
-    return without_skipped(table, settings)
+        table = from_frame(frame, name, FileSettings())
+    return tidied(table, settings)
 
 
 def from_frame(frame: pd.DataFrame, name: str, settings: FileSettings) -> Table:
@@ -70,16 +99,17 @@ def from_frame(frame: pd.DataFrame, name: str, settings: FileSettings) -> Table:
     for at, column in cells.items():  # numbers and dates stay as they are, and all else is text
         if column.dtype.kind not in "biufMm" and column.dtype != "str":
             cells[at] = column.astype(object).map(as_label, na_action="ignore").astype("str")
-    return Table(name, cells, tuple(names), settings=settings)
+    return without_units(without_quotes(Table(name, cells, tuple(names), settings=settings)))
 
 
-def without_skipped(table: Table, settings: FileSettings) -> Table:
+def tidied(table: Table, settings: FileSettings) -> Table:
+    """The table without the lines to skip, and with its numbers bare."""
     cells = table.cells
     if skip := settings.skip:
         cells = cells[~cells.index.isin(skip) & ~cells[0].astype("str").str.strip().isin(skip)]
         if cells.empty:
             raise InputError(f"{table.name}: skip leaves no row")
-    return replace(table, cells=cells, settings=settings)
+    return without_units(without_quotes(replace(table, cells=cells, settings=settings)))
 
 
 def _read_workbook(path: Path, title: str | None) -> Table:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,9 @@ MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "missing"}
     | {"-", "--", "–", "—", ".", "?", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"}
 )
+
+FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+WITH_UNIT = re.compile(r"\s*([-+−]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?)\s*([^\d\s.,'\"]\S{0,11})\s*")
 
 _NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
 _ANY_NUMBER = re.compile(r"[-+−]?(?:(?:\d[\d.,'\s]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.I)
@@ -39,6 +43,34 @@ def is_text(table: Table, column: int, missing: Collection[str | float] = ()) ->
         return False
     words = set(cells.dropna().str.strip().str.lower().unique()) - set(missing_words(missing))
     return bool(words) and not any(map(is_number, words))
+
+
+def words_in(table: Table, column: int) -> set[str]:
+    """The distinct cells of a column, in lower case and without those that are missing."""
+    cells = table.cells[column].dropna().unique()
+    return {str(cell).strip().lower() for cell in cells} - MISSING
+
+
+def is_flag(table: Table, column: int) -> bool:
+    """Whether a column holds true and false, or yes and no."""
+    if table.cells[column].dtype.kind == "b":
+        return True
+    return is_text(table, column) and set() < words_in(table, column) <= FLAGS.keys()
+
+
+def with_flags(table: Table, columns: Sequence[int]) -> Table:
+    """The table with 1 and 0 in those of the columns that hold true and false."""
+    cells = table.cells.copy(deep=False)
+    for column in columns:
+        if cells[column].dtype == "str" and is_flag(table, column):
+            cells[column] = cells[column].str.strip().str.lower().replace(FLAGS)
+    return replace(table, cells=cells)
+
+
+def unit_answer(cell: str) -> Answers:
+    """The way out for a cell such as "2 ms"."""
+    found = None if is_number(cell) else WITH_UNIT.fullmatch(cell)
+    return {f"{found[2]!r} is a unit": {"cell_units": [found[2]]}} if found else {}
 
 
 def read_numbers(
@@ -116,8 +148,9 @@ def _spelled(
         cell = table.cells[column].iloc[row := int(wrong.argmax())].strip()
         mark = f" with the decimal mark {decimal!r}" if is_number(cell) and cell.isascii() else ""
         answers: Answers = {"it marks a missed sample": {"missing": [cell]}} if advise else {}
+        answers = unit_answer(cell) or answers
         cause = f"{table.place(row, column)}: {cell[:60]!r} is not a number{mark}"
-        answers |= table.skipping(row) if wrong.sum() <= 3 else {}
+        answers |= table.skipping(row) if wrong.sum() <= 3 and not unit_answer(cell) else {}
         raise Question(cause, {} if mark else answers)
     return pc.cast(pa.array(text), pa.float64()).to_numpy(zero_copy_only=False)
 

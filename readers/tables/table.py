@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from graphlms.network.errors import InputError
-from graphlms.readers.labels import cell_label, counted, keyword, listed, plain_ids
+from graphlms.readers.labels import QUOTED_NUMBER, cell_label, counted, keyword, listed, plain_ids
 from graphlms.readers.questions import Answers, Question, doubt
 from graphlms.readers.settings import Column, FileSettings
 
@@ -34,6 +34,8 @@ class Table:
     """The number of blank rows that were skipped between the others."""
     notes: list[str] = field(default_factory=list)
     settings: FileSettings = field(default_factory=FileSettings)
+    units: dict[int, str] = field(default_factory=dict)
+    """The unit that stood behind the numbers of each column, where one did."""
 
     @property
     def width(self) -> int:
@@ -144,7 +146,10 @@ class Table:
         return self.from_row(rows)
 
     def from_row(self, row: int) -> "Table":
-        return replace(self, cells=self.cells.iloc[row:])
+        return self.only(slice(row, None))
+
+    def only(self, rows: slice | np.ndarray) -> "Table":
+        return replace(self, cells=self.cells.iloc[rows])
 
     def named(self, names: Sequence[str] | None) -> "Table":
         """The final table, with this header or none, and without the empty columns on its right."""
@@ -189,6 +194,11 @@ class Table:
             found += same
         return list(dict.fromkeys(found))
 
+    def unused(self, taken: Collection[int | None] = ()) -> list[int]:
+        """The columns that are not taken, not ignored and not empty."""
+        gone = {*taken, *self.columns(self.settings.ignore or (), "ignore")}
+        return [c for c in range(self.width) if c not in gone and not is_blank(self.cells[c]).all()]
+
     def column(self, key: Column, setting: str) -> int:
         """The one column that a setting names."""
         if len(found := self.columns([key], setting)) > 1:
@@ -204,12 +214,14 @@ class Table:
             raise self.error(int(empty.argmax()), "the label is empty", column)
         return labels[codes]
 
-    def distinct_labels(self, columns: Sequence[int]) -> tuple[np.ndarray, list[str]]:
+    def distinct_labels(
+        self, columns: Sequence[int], required: bool = True
+    ) -> tuple[np.ndarray, list[str]]:
         """Each cell's index among the distinct labels (columns × rows), and those labels.
 
         A cell after the first column may be empty, and has the place −1.
         """
-        cells = np.concatenate([self.labels(c, required=c == columns[0]) for c in columns])
+        cells = np.concatenate([self.labels(c, required and c == columns[0]) for c in columns])
         cells[cells == ""] = None
         codes, spelled = pd.factorize(cells)
         labels, usual = plain_ids(spelled), dict[str, str]()
@@ -222,6 +234,9 @@ class Table:
             if _SHEET_ERROR.fullmatch(label := labels[at]):
                 cause = f"{self.place(*place(at))}: {label} is an error, not a label"
                 raise Question(cause, self.skipping(place(at)[0]))
+            if QUOTED_NUMBER.fullmatch(label):
+                cause = f"{self.place(*place(at))}: {label!r} is a number with a stray quote mark"
+                doubt(self.settings, ["labels"], cause, {})
             twin = usual.setdefault(normalize("NFKC", label).casefold(), label)
             if self.settings.fold_case:
                 labels[at] = twin
@@ -229,7 +244,12 @@ class Table:
                 cause = (
                     f"{self.place(*place(at))}: {label!r} and {twin!r} differ only in case or width"
                 )
-                doubt(self.settings, ["case"], cause, {"they are one node": {"fold_case": True}})
+                doubt(
+                    self.settings,
+                    ["case"],
+                    cause,
+                    {"they are one node or class": {"fold_case": True}},
+                )
         merged, distinct = pd.factorize(np.array(labels, dtype=object))
         return np.append(merged, -1)[codes].reshape(len(columns), -1), distinct.tolist()
 

@@ -10,7 +10,7 @@ import pandas as pd
 from graphlms.readers.labels import keyword
 from graphlms.readers.questions import Answers, Question
 from graphlms.readers.settings import Column, TableSettings
-from graphlms.readers.tables.numbers import is_number, read_numbers
+from graphlms.readers.tables.numbers import is_number, read_numbers, unit_answer
 from graphlms.readers.tables.table import Table, is_blank
 from graphlms.readers.text import reading
 
@@ -97,7 +97,9 @@ def _parsed(table: Table, column: int, settings: TableSettings) -> np.ndarray:
     text, form = table.cells[column].astype("str").str.strip(), settings.date_format
     if form is None and (times := compact_dates(text)) is not None:
         return times
-    if form is None and is_number(text.iloc[0]):
+    if form is None and (
+        is_number(first := text.iloc[0]) or (unit_answer(first) and not is_time(first))
+    ):
         times = read_numbers(table, [column], settings.decimal)[:, 0]
     elif form is None and text.str.fullmatch(_CLOCK).all() and any(map(is_clock, text)):
         times = _clock_times(text)

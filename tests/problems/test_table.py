@@ -35,7 +35,7 @@ def drawn(nodes=3, **keys):
     [
         CLEAN.replace(",", ";").replace(".", ","),
         "Survey of March\n\n" + CLEAN.replace("node,a,c,b", "Node,A,C,B").replace("\n", "\r\n\r\n"),
-        ",node,a,c,b,remark\n0,0,1.5,2,1,ok\n1,0,-1,0.5,2,\n2,1,2,1,0.25,ok\n3,2,0,3,4,\n4,2,1,1,-1,",
+        ",node,a,c,b,town\n0,0,1.5,2,1,X\n1,0,-1,0.5,2,X\n2,1,2,1,0.25,Y\n3,2,0,3,4,\n4,2,1,1,-1,",
     ],
     ids=["semicolons", "title", "index and text"],
 )

@@ -37,6 +37,8 @@ from graphlms.scenarios.writing import scenario_files
 pytestmark = pytest.mark.filterwarnings("error")
 
 RING = {"1-2": 1, "2-3": 1, "3-4": 1, "1-4": 1}
+TREE = {"0-1": 1, "0-2": 1, "1-3": 1, "1-4": 1}
+INDEX = np.array([[1, 2, 3, 4], [2, 3, 4, 1]])
 GRAPHML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">{}<graph>{}</graph></graphml>'
 MARKET = "%%MatrixMarket matrix coordinate {} symmetric\n3 3 2\n2 1 {}\n3 2 2\n"
 GRAPHS = {
@@ -136,6 +138,42 @@ GRAPHS = {
         "*Edges\n2 3\n*Edgeslist\n1 3\n",
     ),
     "Pajek namesakes": ({"1-2": 0.5}, '*Vertices 2\n1 "a"\n2 "a"\n*Matrix\n0 0.5\n0.5 0\n'),
+    "adjacency list": (TREE, ("a.adjlist", "#/a.py\n# GMT\n# \n0 1 2\n1 3 4\n2\n3\n4\n")),
+    "uneven neighbours": (TREE, "0 1 2\n1 3 4\n2\n3\n4\n", "neighbours"),
+    "neighbours without leaves": (
+        TREE | {"2-5": 1, "2-6": 1},
+        "0,1,2\n1,3,4\n2,5,6\n",
+        "neighbours",
+    ),
+    "all neighbours": (RING, "1: 2 4\n2: 1 3\n3: 2 4\n4: 3 1\n", "neighbours"),
+    "multiline": ({"0-1": 2, "1-2": 1}, "0 1\n1 {'weight': 2}\n1 1\n2 {}\n2 0\n"),
+    "tuples": ({"(0, 0)-(0, 1)": 1, "(0, 1)-(1, 1)": 1}, "(0, 0) (0, 1)\n(0, 1) (1, 1)\n"),
+    "tuples and commas": ({"(0, 0)-(0, 1)": 2}, "(0, 0),(0, 1),2\n"),
+    "tuples and dictionaries": ({"(0, 0)-(0, 1)": 2}, "(0, 0) (0, 1) {'weight': 2}\n"),
+    "dictionaries and commas": ({"0-1": 2}, "0,1,{'weight': 2, 'kind': 'wire'}\n"),
+    "edge index": (RING, ("a.npy", saved(lambda f: np.save(f, INDEX)))),
+    "short edge index": (
+        {"1-2": 1, "2-3": 1, "3-4": 1},
+        ("a.npy", saved(lambda f: np.save(f, INDEX[:, :3]))),
+        "each column",
+    ),
+    "edge index with weights": (
+        dict.fromkeys(RING, 0.5),
+        (
+            "a.npz",
+            saved(
+                lambda f: np.savez(f, edge_index=INDEX, edge_weight=[0.5] * 4, x=DISTANCES[:, :5])
+            ),
+        ),
+    ),
+    "edge index as text": (RING, "1,2,3,4\n2,3,4,1\n", "each column"),
+    "GML string of two lines": (
+        {"a-b": 1},
+        'graph [ node [ id 0 label "a" note "x\ny" ] node [ id 1 label "b" ]\n'
+        "edge [ source 0 target 1 ] ]",
+    ),
+    "edges that are switched off": ({"a-b": 1}, "from,to,on\na,b,True\nb,c,False\n", "larger 'on'"),
+    "a unit in the cells": ({"a-b": 2, "b-c": 3}, "a,b,2 MW\nb,c,3 MW\n", "a unit"),
     "node-link": (
         {"0-1": 1, "1-2": 1},
         ("a.json", json.dumps(nx.node_link_data(nx.path_graph(3), edges="links"))),
@@ -161,7 +199,9 @@ def test_advice_gives_the_graph(graph, case):
         (MARKET.format("pattern", "7"), "line 3.*not 2 numbers"),
         (MARKET.format("real", "1.5x"), "line 3.*not 3 numbers"),
         ("function mpc = tiny\nmpc.branch = [\n1 2;\n];\n", "MATPOWER"),
-        ("1 2 3 4\n2 3 4\n3 4\n4 5\n5 1\n6 1\n", "all of a node's neighbours"),
+        ("c a road map\np edge 2 1\ne 1 2\n", "DIMACS files are not read.*keep its lines"),
+        (("a.adjlist", "a b 0.5\n"), "'0.5' in the row of 'a' is no node"),
+        ("source,target\n1,2'\n", "stray quote mark"),
         ("*Vertices 2\n*Edges\n1 2 0,5\n", "not a number"),
         ('{"nodes": [{"id": "a"}, {"id": "b"}], "links": [{"source": 0, "target": 1}]}', "ids"),
     ],

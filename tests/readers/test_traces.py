@@ -162,7 +162,7 @@ def test_a_table_of_deliveries(load, text):
     ("text", "cause", "case", "links"),
     [
         ("1 2 20\n2 3 40\n1 3 60\n", "not clear which columns", "time is column 3", 6),
-        ("t,i,j,rssi\n1,a,b,-70\n2,a,b,-60\n", "no column is named delivery", "a contact", 2),
+        ("t,i,j,rssi\n1,a,b,-70\n2,a,b,-60\n", "the column 'rssi' should be", "no use", 2),
         ("t,i,j,pdr\n1,a,b,70\n1,b,a,60\n", "line 2, column 'pdr': '70' is not", "percent", 2),
         ("t,i,j,pdr\n1,a,b,0.7\n", "no pair of nodes is listed in both", "both directions", 2),
         ("10 a b\n17 a b\n30 a b\n", "on no grid", "each lasts", 2),
@@ -245,3 +245,32 @@ def test_a_file_of_latencies_must_have_the_nodes(tmp_path):
     (tmp_path / "times.csv").write_text("source,target,delay\n0,1,0.1\n")
     with pytest.raises(InputError, match="it lacks '2'"):
         latencies(latency=tmp_path / "times.csv")
+
+
+ROUND_TRIPS = ",0,1,2\n0,0,0.2,0.4\n1,0.2,0,0.6\n2,0.4,0.6,0\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "cases"),
+    [
+        ("RTT (ms)" + ROUND_TRIPS, []),
+        ("# round-trip times in ms\n# by Ann\n" + ROUND_TRIPS, ["milliseconds", "round trips"]),
+        ("Ping times in milliseconds\n" + ROUND_TRIPS, ["milliseconds", "round trips"]),
+        (",0,1,2\n0,0,0.1ms,0.2 ms\n1,0.1ms,0,0.3ms\n2,0.2ms,0.3ms,0\n", []),
+        ("source,target,delay\n0,1,100us\n0,2,0.2 ms\n1,2,0.0003s\n", []),
+        ("0,1,0.1ms\n0,2,0.2ms\n1,2,0.3ms\n1,7,0.3ms\n", []),
+    ],
+)
+def test_a_unit_counts_wherever_it_is_written(write, text, cases):
+    keys = {"latency": write(text)}
+    for case in cases:
+        with pytest.raises(InputError) as error:
+            latencies(**keys)
+        keys = answer(error, case)
+    assert_allclose(1e4 * latencies(**keys), [[0, 1, 2], [1, 0, 3], [2, 3, 0]])
+
+
+def test_a_gap_is_asked_about_whichever_links_the_graph_has(write):
+    path = write("0 0.2 0 0.2\n0.2 0 0.4 0.3\n0.3 0.4 0 0.2\n0.2 0.3 0.2 0\n")
+    with pytest.raises(InputError, match="may be round-trip times"):
+        latencies({"kind": "ring", "nodes": 4}, latency=path)
