@@ -20,18 +20,14 @@ from graphlms.readers.text import OPENING_BYTES, check_cells, opening, read_text
 
 _VALUE = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _LINE = re.compile(rf"\s*(?:{_VALUE}(?:\s+qid:[0-9]+)?(?:\s+[0-9]+:{_VALUE})*+)?\s*(?:#.*)?")
-_PAIRS = r"[ \t]*[^\s#:]*(?:[ \t]+(?:qid|[0-9]+):[^\s:;]+)++[ \t]*(?:#.*)?$"
+_PAIRS = re.compile(rf"{_VALUE}(?:,{_VALUE})*(?:\s+(?:qid|[0-9]+):[^\s:;,]+)+")
 
 
 def is_libsvm(path: Path) -> bool:
-    """Whether most of its first lines with a blank in them are a target and such pairs."""
+    """Whether most of its first lines of several words begin with a target and such pairs."""
     lines = opening(path).split("\n")[:50] if is_delimited(path) else []
-    # The last word is left out of a line that the opening may have cut off.
-    rows = [line[:2000].rsplit(" ", len(line) > 2000)[0].split("#")[0].strip() for line in lines]
-    rows = [row for row in rows if len(row.split()) > 1]
-    return 2 * sum(
-        bool(re.match(_PAIRS, row)) and not re.match(r"\d+[-/.]\d+[-/.]", row) for row in rows
-    ) > len(rows)
+    rows = [words[:4] for line in lines if len(words := line.split("#")[0].split()) > 1]
+    return 2 * sum(bool(_PAIRS.fullmatch(" ".join(row))) for row in rows) > len(rows)
 
 
 def read_libsvm(path: Path, settings: SampleSettings) -> SampleFile:

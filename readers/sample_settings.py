@@ -6,11 +6,14 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
+import numpy as np
 from annotated_types import Gt
+from scipy import sparse
 
 from graphlms.agents.memory import Array
 from graphlms.readers.labels import NODE_NAMES, counted, listed
 from graphlms.readers.settings import Column, ColumnSettings
+from graphlms.readers.text import check_cells
 
 LARGEST = 1e100
 NODE_COLUMNS = ("node", "nodeid", "agent", "client")
@@ -33,6 +36,8 @@ class SampleSettings(ColumnSettings):
 
     needs_target: ClassVar[bool] = False
     may_draw: ClassVar[bool] = False
+    splits_rows: ClassVar[bool] = False
+    """Whether the problem takes samples that are still sparse, or of their own type."""
 
     def __post_init__(self) -> None:
         if isinstance(self.samples, int) and not self.may_draw:
@@ -75,6 +80,12 @@ class SampleFile:
     nodes: Array | None = None
     """The label of each row's node."""
     notes: tuple[str, ...] = ()
+
+    def as_float64(self, rows: Array | slice = slice(None)) -> Array:
+        """Those rows of the features, dense."""
+        check_cells(self.name, *self.features.shape)
+        chosen = self.features[rows]
+        return np.asarray(chosen.toarray() if sparse.issparse(chosen) else chosen, np.float64)
 
     @property
     def size(self) -> str:

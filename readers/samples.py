@@ -19,7 +19,7 @@ from graphlms.readers.sample_settings import SampleFile, SampleSettings
 from graphlms.readers.sample_tables import from_table
 from graphlms.readers.settings import FileSettings
 from graphlms.readers.tables import arrays
-from graphlms.readers.tables.files import from_frame, read_table
+from graphlms.readers.tables.files import check_idle, from_frame, read_table, tidied
 from graphlms.readers.tables.headers import find_header
 from graphlms.readers.text import check_cells, reading
 
@@ -30,7 +30,8 @@ def read_samples(settings: SampleSettings, objects: Mapping[str, Any]) -> Sample
     """`objects` holds those of `samples`, `target` and `node` that were given from Python."""
     with asking("data", settings):
         file = with_tried_answers(lambda keys: _read(keys, objects), settings, lambda f: f.size)
-    return replace(file, notes=(f"{file.name}: {file.size}", *file.notes))
+    features = file.features if settings.splits_rows else file.as_float64()
+    return replace(file, features=features, notes=(f"{file.name}: {file.size}", *file.notes))
 
 
 def read_held_out(
@@ -54,8 +55,7 @@ def stored_samples(settings: SampleSettings, objects: Mapping[str, Any]) -> tupl
         plain = {key: of.astype(str) if of.dtype == object else of for key, of in beside.items()}
         np.savez(file := BytesIO(), allow_pickle=False, samples=samples, **plain)
         return "samples.npz", file.getvalue()
-    own = {key: column for key, column in beside.items() if key in objects}
-    return "samples.parquet", _frame("data.samples", samples, own).to_parquet(index=False)
+    return "samples.parquet", _frame("data.samples", samples, beside).to_parquet(index=False)
 
 
 def _read(settings: SampleSettings, objects: Mapping[str, Any]) -> SampleFile:
@@ -107,7 +107,8 @@ def _from_array(
             raise InputError(f"data.{key}: has {len(column):,} entries, and {name} has {rows:,}")
     if are_images(samples, beside, settings):
         return from_images(name, samples, beside, settings)
-    table = from_frame(_frame(name, samples, beside), name, settings)
+    check_idle(name, settings, "sheet", "separator")
+    table = tidied(from_frame(_frame(name, samples, beside), name, FileSettings()), settings)
     columns: dict[str, Any] = {key: key for key in beside}
     return from_table(table, replace(settings, **columns))
 
@@ -116,7 +117,7 @@ def _frame(name: str, samples: Any, beside: Mapping[str, np.ndarray]) -> pd.Data
     with reading(name, "a table"):
         check_cells(name, *(*np.shape(samples), 1)[:2])
         frame = pd.DataFrame(samples.toarray() if sparse.issparse(samples) else samples)
-        if not isinstance(samples, pd.DataFrame):
+        if not isinstance(samples, pd.DataFrame) and frame.columns.dtype.kind == "i":
             frame.columns += 1
         # A labelled index may hold the nodes. Any other is left from shuffling or filtering.
         frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)

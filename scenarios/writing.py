@@ -40,6 +40,8 @@ def scenario_files(setup: Setup, sweep_of: Scenario | None = None) -> dict[str, 
         assert isinstance(setup.settings.data, SampleSettings)
         name, content = stored_samples(setup.settings.data, setup.scenario.objects)
         tables["data"]["samples"], files[name] = name, content
+        if isinstance(setup.settings.data.target, Path):  # its labels are stored with the samples
+            tables["data"]["target"] = "target"
     return {"scenario.toml": tomli_w.dumps(tables).encode()} | files
 
 

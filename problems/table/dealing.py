@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from graphlms.agents.memory import Array
 from graphlms.agents.settings import Label
@@ -58,8 +57,7 @@ def deal(
     sizes = " to ".join(dict.fromkeys([f"{counts.min():,}", f"{counts.max():,}"]))
     held = f", and {is_held.sum():,} are held out" if is_held.any() else ""
     notes.append(f"each node holds {sizes} of the rows{held}")
-    check_cells(file.name, *file.features.shape)
-    parts = [_as_float64(file, kept), _as_float64(file, np.flatnonzero(is_held))]
+    parts = [file.as_float64(kept), file.as_float64(np.flatnonzero(is_held))]
     if data.standardize:
         known = parts[0][kept.argsort()]  # in the file's order, so that the split changes no bit
         varies = np.ptp(known, axis=0) > 0
@@ -69,12 +67,6 @@ def deal(
         parts = [np.column_stack([part, np.ones(len(part))]) for part in parts]
     rows = Rows(np.arange(graph.nodes), counts, parts[0], targets[kept])
     return Dealt(rows, parts[1], targets[is_held], tuple(notes))
-
-
-def _as_float64(file: SampleFile, rows: Array) -> Array:
-    """Samples stay sparse, or of their own small type, until their rows are chosen."""
-    chosen = file.features[rows]
-    return np.asarray(chosen.toarray() if sparse.issparse(chosen) else chosen, np.float64)
 
 
 def _drawn(data: RowKeys, seed: int) -> SampleFile:

@@ -20,6 +20,8 @@ class RowKeys(SampleSettings, ProblemKeys):
     standardize: bool | None = None
     """Gives each feature the mean 0 and the variance 1 over the rows that the nodes hold."""
 
+    splits_rows = True
+
     def __post_init__(self) -> None:
         if self.node is not None and self.split:
             raise ValueError("give `node` or `split`, not both")

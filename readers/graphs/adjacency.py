@@ -13,7 +13,7 @@ from graphlms.readers.graphs.adjacency_lists import (
 )
 from graphlms.readers.graphs.edge_lists import names_ends, read_edge_list
 from graphlms.readers.graphs.edges import Edges, matrix_edges
-from graphlms.readers.labels import check_distinct, is_numbering, listed, respelled
+from graphlms.readers.labels import check_distinct, is_numbering, listed, plain_ids, respelled
 from graphlms.readers.questions import Question
 from graphlms.readers.settings import EdgeSettings
 from graphlms.readers.tables.numbers import is_missing, is_number, read_numbers
@@ -133,8 +133,8 @@ def _read_matrix(table: Table, settings: EdgeSettings) -> Edges:
     if empty.any() and (table.cells.dtypes == "str").all():
         values[empty] = 0
         table.notes.append(f"read the empty cells as no edge: {empty.sum():,} of them")
-    above = list(table.names[beside:]) if table.names else None
-    labels = table.labels(0).tolist() if beside else above
+    above = plain_ids(table.names[beside:]) if table.names else None
+    labels = plain_ids(table.labels(0)) if beside else above
     labels = None if settings.label is False else labels
     check_distinct(labels or (), table.name, "row" if beside else "column")
     if labels and above:

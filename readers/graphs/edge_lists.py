@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import combinations, product
+from itertools import chain, combinations, product
 
 import numpy as np
 
@@ -53,6 +53,7 @@ def read_edge_list(table: Table, settings: EdgeSettings, sides: bool = False) ->
     weights = _weights(table if column is None else with_flags(table, [column]), column, linked)
     _check_lone_labels(table, ends, ~linked)
     _check_marks(table, sources, targets, labels)
+    _check_brackets(table, labels)
     if 0 < len(words := [x for x in labels if not x.isdecimal()]) < min(3, len(labels) / 2):
         table.notes.append(f"among numbered nodes, these are read as nodes too: {listed(words)}")
     if lone := sorted({labels[node] for node in sources[~linked]}):
@@ -271,6 +272,16 @@ def _check_lone_labels(table: Table, ends: list[int], lone: np.ndarray) -> None:
             only_word = label.isalpha() and all(map(is_number, cells.iloc[:-1].head(HEAD_ROWS)))
             if only_word or keyword(label) in ("", "eof", "end"):
                 doubt(table.settings, ["last row"], cause, table.skipping(row))
+
+
+def _check_brackets(table: Table, labels: list[str]) -> None:
+    """A tuple or a dictionary that was cut at its comma would give other nodes, or lose weights."""
+    if cut := [label for label in labels if label.count("(") != label.count(")")]:
+        cause = f"{listed(cut)} seem to be parts of labels; put each whole label in double quotes"
+        doubt(table.settings, ["labels"], f"{table.name}: {cause}", {})
+    if any(re.search(r"""['"]weight['"]:""", cell) for cell in chain(*table.rows(5))):
+        cause = "weights in a dictionary are read only from lines such as a b {'weight': 2}"
+        doubt(table.settings, ["weights"], f"{table.name}: {cause}, with nothing above them", {})
 
 
 def _check_marks(table: Table, sources: np.ndarray, targets: np.ndarray, labels: list[str]) -> None:

@@ -123,11 +123,12 @@ def _in_graph(edges: Edges, graph: Graph) -> Array:
 
 
 def _remarks(edges: Edges, settings: LatencyFile) -> str:
-    """All that is written around the times: the file's name, its comments, titles and header."""
+    """All that is written around the times: the file's name, its comments and other words."""
     lines = opening(settings.file).split("\n")[:100] if is_delimited(settings.file) else []
-    comments = [line for line in lines if line.lstrip(' "').startswith(("#", "%", "//"))]
+    labels = set(edges.nodes.labels or ())
+    words = [word for word in re.split(r'[\s,;|"]+', " ".join(lines)) if word not in labels]
     titles = [note for note in edges.nodes.notes if "above the table" in note]
-    return " ".join([settings.file.name, edges.title, *comments, *titles])
+    return " ".join([settings.file.name, edges.title, *words, *titles])
 
 
 def _unit(edges: Edges, settings: LatencyFile, usual: float) -> str:
@@ -138,7 +139,7 @@ def _unit(edges: Edges, settings: LatencyFile, usual: float) -> str:
         return unit
     if (named := unit_in(edges.title)) in _UNITS:
         return named
-    words = re.findall(r"[^\W\d_]+", _remarks(edges, settings))
+    words = re.findall(r"[^\W\d_]+", re.sub(r"US|us-", "", _remarks(edges, settings)))  # a country
     hinted = tuple(unit for unit in _UNITS[1:] if unit in map(unit_named, words))
     if hinted or usual >= 1:
         sign = f"the file speaks of {hinted[0]}" if hinted else f"their median is {usual:g}"

@@ -1,5 +1,6 @@
 """A table of where each node is at some times."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,17 +10,25 @@ import pandas as pd
 from graphlms.network.errors import InputError
 from graphlms.network.graphs.graph import natural_order
 from graphlms.readers.graphs.movement_formats import read_waypoints
-from graphlms.readers.graphs.positions import DEGREES, find_axes, read_points, unknown_places
+from graphlms.readers.graphs.positions import (
+    DEGREES,
+    doubt_metres,
+    find_axes,
+    read_points,
+    unknown_places,
+)
 from graphlms.readers.graphs.settings import GraphSettings
 from graphlms.readers.labels import NODE_NAMES, counted, only_nodes
 from graphlms.readers.questions import Answers, Question, doubt
 from graphlms.readers.tables import roles
+from graphlms.readers.tables.cells import below_units
 from graphlms.readers.tables.files import check_idle, read_table
 from graphlms.readers.tables.numbers import is_text
 from graphlms.readers.tables.seconds import read_seconds, since, time_columns, usual_gap
 from graphlms.readers.tables.table import Table
 from graphlms.readers.tables.times import is_time
 
+_METRES = {"km": 1000.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "feet": 0.3048, "mi": 1609.344}
 _TABLE_KEYS = ("time", "time_unit", "label", "x", "latitude", "header", "skip", "ignore")
 
 
@@ -43,6 +52,7 @@ def read_movements(path: Path, settings: GraphSettings) -> Movements:
         # The last of several orders for one instant counts, and nodes step as on random waypoints.
         return _movements(_merged(rows, "last"), settings, False, notes, resolution=1.0)
     table, axes, geographic = find_axes(read_table(path, settings), settings)
+    table = below_units(table)
     table.check_rows()
     time = _time(table, settings, axes)
     label = _label(table, settings, axes, time)
@@ -55,8 +65,9 @@ def read_movements(path: Path, settings: GraphSettings) -> Movements:
     roles.account_for(table, [*axes, *time, label], lambda c: roles.describes(table, c, codes))
     points = read_points(table, axes, geographic)
     placed = _placed(table, settings, points, geographic)
-    if not geographic and settings.x is None:
-        _doubt_metres(table, settings, axes, points[placed])
+    if not geographic:
+        points = points * [_metres_per_unit(table, column) for column in axes]
+        doubt_metres(table, settings, axes, points[placed], settings.range or 0)
     table, (x, y) = table.only(placed), points[placed].T
     seconds, nodes = read_seconds(table, time, settings), np.array(labels, object)[codes[placed]]
     rows = pd.DataFrame({"node": nodes, "time": since(seconds.min(), seconds), "x": x, "y": y})
@@ -125,24 +136,9 @@ def _placed(
     return ~wrong
 
 
-def _doubt_metres(
-    table: Table, settings: GraphSettings, axes: list[int], points: np.ndarray
-) -> None:
-    """Degrees that pass for metres put all nodes within range of each other."""
-    assert settings.range
-    (x, y), extent = map(table.key, axes), float(np.hypot(*np.ptp(points, axis=0)))
-    fits = [(abs(points) <= limits).all() for limits in (DEGREES, DEGREES[::-1])]
-    if extent < settings.range and any(fits) and (points % 1).any():
-        one, other = (x, y) if fits[0] else (y, x)
-        answers: Answers = {
-            f"they are degrees, with the latitude in {other!r}": {
-                "longitude": one,
-                "latitude": other,
-            },
-            "they are metres": {"x": x, "y": y},
-        }
-        cause = f"{x!r} and {y!r} may be degrees: as metres, all places lie within {extent:.3g} m"
-        raise Question(f"{table.name}: {cause}", answers)
+def _metres_per_unit(table: Table, column: int) -> float:
+    last = re.findall("[a-z]+", table.units.get(column, str(table.key(column))).lower())[-1:]
+    return _METRES.get("".join(last), 1.0)
 
 
 def _check_repeats(table: Table, settings: GraphSettings, rows: pd.DataFrame) -> None:

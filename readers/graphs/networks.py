@@ -14,7 +14,7 @@ from graphlms.readers.graphs.edges import Edges, ask_for_weights
 from graphlms.readers.graphs.network_formats import PARSERS, UNDECLARED
 from graphlms.readers.graphs.nodes import Nodes, best_labels
 from graphlms.readers.graphs.positions import AXES
-from graphlms.readers.labels import as_label, counted, keyword, listed
+from graphlms.readers.labels import as_label, counted, keyword, listed, plain_ids
 from graphlms.readers.settings import EdgeSettings
 from graphlms.readers.text import reading
 
@@ -40,7 +40,7 @@ def network_edges(
         str(key): [None if r.get(key) is None else as_label(r[key]) for r in records]
         for key in keys
     }
-    nodes.labels = _labels(nodes, [as_label(node) for node in network], settings, wanted, form)
+    nodes.labels = _labels(nodes, plain_ids(map(as_label, network)), settings, wanted, form)
     _locate(nodes, records)
     index = {node: place for place, node in enumerate(network)}
     ends = np.array([(index[u], index[v]) for u, v in network.edges()], np.int64).reshape(-1, 2)

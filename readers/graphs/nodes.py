@@ -12,7 +12,14 @@ from scipy import sparse
 
 from graphlms.network.errors import InputError
 from graphlms.network.graphs.graph import Graph, check_size
-from graphlms.readers.graphs.positions import AXES, DEGREES, find_axes, read_points, unknown_places
+from graphlms.readers.graphs.positions import (
+    AXES,
+    DEGREES,
+    doubt_metres,
+    find_axes,
+    read_points,
+    unknown_places,
+)
 from graphlms.readers.labels import NODE_NAMES, check_distinct, counted, keyword, listed, plain_ids
 from graphlms.readers.questions import Question, doubt, with_tried_answers
 from graphlms.readers.settings import Column, FileSettings, NodeSettings
@@ -78,6 +85,8 @@ def coordinates_in(path: Path, settings: NodeSettings, wanted: Collection[str]) 
     if len(rows := np.flatnonzero(nowhere)):
         cause = f"{table.place(rows[0])}: {code:g}, {code:g} often stands for an unknown place"
         doubt(settings, [f"value {code:g}"], cause, table.skipping(rows, "such nodes are to go"))
+    if not geographic:
+        doubt_metres(table, settings, columns, nodes.positions)
     if table.columns_like(["z"]):
         nodes.notes.append("positions are in the plane: column z is not used")
     return nodes

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphlms.network.errors import InputError
 from graphlms.readers.labels import keyword, listed, name_parts
-from graphlms.readers.questions import Question
+from graphlms.readers.questions import Answers, Question
 from graphlms.readers.settings import NodeSettings
 from graphlms.readers.tables.numbers import is_missing, is_number, read_numbers
 from graphlms.readers.tables.roles import check_roles, columns_worded
@@ -37,6 +37,32 @@ def unknown_places(points: np.ndarray, geographic: bool) -> tuple[float, np.ndar
         return code, np.zeros(len(points), bool)
     far = 5 if geographic else -code / 2 or max(1e4, 3 * np.ptp(rest, axis=0).max())
     return code, (away == 0) & (away[away > 0].min() >= far)
+
+
+def doubt_metres(
+    table: Table, settings: NodeSettings, axes: list[int], points: np.ndarray, reach: float = 0
+) -> None:
+    """Degrees in columns x and y lie far from the origin, or all within `reach` of each other."""
+    points = points[~np.isnan(points).any(axis=1)]
+    if (
+        settings.x is not None
+        or settings.accept is True
+        or not (points != points.round(0 if reach else 2)).any()
+    ):
+        return
+    (x, y), extent = map(table.key, axes), float(np.hypot(*np.ptp(points, axis=0)))
+    fits = [(abs(points) <= limits).all() for limits in (DEGREES, DEGREES[::-1])]
+    if any(fits) and extent < max(reach, np.hypot(*points.mean(axis=0)) / 4):
+        one, other = (x, y) if fits[0] else (y, x)
+        answers: Answers = {
+            f"they are degrees, with the latitude in {other!r}": {
+                "longitude": one,
+                "latitude": other,
+            },
+            "they are metres": {"x": x, "y": y},
+        }
+        cause = f"{x!r} and {y!r} may be degrees: as metres, all places lie within {extent:.3g} m"
+        raise Question(f"{table.name}: {cause}", answers)
 
 
 def find_axes(table: Table, settings: NodeSettings) -> tuple[Table, list[int], bool]:

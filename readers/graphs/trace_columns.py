@@ -1,5 +1,6 @@
 """Which columns of a trace hold the times, the nodes, and what happened to their link."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -13,6 +14,7 @@ from graphlms.readers.labels import counted, keyword, listed
 from graphlms.readers.questions import Answers, Question
 from graphlms.readers.settings import TimedSettings
 from graphlms.readers.tables import roles
+from graphlms.readers.tables.cells import below_units
 from graphlms.readers.tables.numbers import FLAGS, is_number, is_text, unit_answer, words_in
 from graphlms.readers.tables.seconds import TIME_NAMES, time_columns, with_units
 from graphlms.readers.tables.table import Table
@@ -92,7 +94,7 @@ def headed(table: Table, settings: TimedSettings) -> Table:
             found = table.with_header(max(first - 1, 0))
         else:
             found = table.below_titles(first).named(None)
-    table = found or table
+    table = below_units(found or table)
     if table.cells.empty or table.width < 3:
         raise _too_little(table)
     return table
@@ -154,14 +156,23 @@ def find_columns(table: Table, settings: TimedSettings) -> Columns:
 
 def _holds(table: Table, column: int, kind: str) -> bool:
     """Whether a column's words show that it is of this kind."""
-    if kind == "event":
-        return is_text(table, column) and words_in(table, column) <= EVENTS.keys()
-    is_named = keyword(table.key(column)) in ("received", "delivered", "success")
+    name = keyword(table.key(column))
+    if kind == "event" and is_text(table, column) and _mostly(table, column, EVENTS):
+        # Rows that all say "up" may be a list of contacts.
+        return name == "event" or len({EVENTS.get(word) for word in words_in(table, column)}) > 1
+    is_named = name in ("received", "delivered", "success")
     return kind == "delivery" and is_named and _are_states(table, column)
 
 
+def _mostly(table: Table, column: int, words: Collection[str]) -> bool:
+    """A slip among such words is to be named, and no cause to leave the column out."""
+    return table.cells[column].astype("str").str.strip().str.lower().isin(words).mean() > 0.5
+
+
 def _are_states(table: Table, column: int) -> bool:
-    return words_in(table, column) <= {*STATES, "0", "1"}
+    if is_text(table, column):
+        return _mostly(table, column, STATES)
+    return words_in(table, column) <= {"0", "1", "true", "false"}
 
 
 def _numbers(table: Table, column: int) -> pd.Series:

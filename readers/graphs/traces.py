@@ -24,7 +24,7 @@ from graphlms.readers.labels import counted
 from graphlms.readers.questions import Answers, Question
 from graphlms.readers.tables import delimited
 from graphlms.readers.tables.files import is_delimited, read_table, tidied
-from graphlms.readers.tables.numbers import read_numbers
+from graphlms.readers.tables.numbers import is_text, read_numbers
 from graphlms.readers.tables.seconds import read_seconds, since, usual_gap
 from graphlms.readers.tables.table import Table, is_blank
 from graphlms.readers.text import opening, read_text, reading
@@ -152,9 +152,10 @@ def _contacts(
 
 def _next_events(table: Table, column: int, seconds: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """A link that goes up stays so until its next row, or to the end of the trace."""
-    is_up = _as_numbers(table, column)
+    words = table.cells[column].astype("str").str.strip().str.lower()
+    is_up = pd.to_numeric(words.map(STATES).fillna(words), errors="coerce").to_numpy(float)
     for row in np.flatnonzero(~np.isin(is_up, (0, 1)))[:1]:
-        raise table.error(row, f"{table.cells[column].iat[row]!r} is neither up nor down", column)
+        raise table.error(row, f"{words.iat[row]!r} is neither up nor down", column)
     order = np.lexsort((seconds, pairs))  # rows of one time keep the file's order
     is_last = np.append(np.diff(pairs[order]) != 0, True)
     ends_up = ((is_up == 1) & (seconds == seconds.max()))[order][is_last].any()
@@ -164,16 +165,6 @@ def _next_events(table: Table, column: int, seconds: np.ndarray, pairs: np.ndarr
     if never := int(np.sum(np.roll(is_last, 1) & (is_up[order] == 0))):
         table.notes.append(f"a link is down until it first goes up, and {never:,} begin with down")
     return np.where(is_up == 1, until, np.nan)
-
-
-def _as_numbers(table: Table, column: int) -> np.ndarray:
-    """Words such as up and down, or true and false, are 1 and 0."""
-    if (cells := table.cells[column]).dtype == "str":
-        words = cells.str.strip(" %\xa0").str.lower()
-        cells = words.map(STATES).fillna(words).astype("str") if words.isin(STATES).any() else words
-    return read_numbers(
-        replace(table, cells=cells.to_frame(column)), [column], table.settings.decimal
-    )[:, 0]
 
 
 def _single_links(table: Table, ends: list[int]) -> Table:
@@ -204,7 +195,14 @@ def _deliveries(table: Table, found: Columns, settings: GraphSettings) -> np.nda
     column, cells = found.value, table.cells[found.value]
     is_percent = settings.percent or (settings.percent is None and "%" in str(table.key(column)))
     is_marked = cells.astype("str").str.contains("%").to_numpy() | (table.units.get(column) == "%")
-    values = _as_numbers(table, column) / np.where(is_marked | is_percent, 100, 1)
+    if cells.dtype == "str":
+        words = cells.str.strip(" %\xa0").str.lower()
+        bare = (
+            words.mask(words.isin(STATES), words.map(STATES)) if is_text(table, column) else words
+        )
+        table = replace(table, cells=bare.to_frame(column))
+    values = read_numbers(table, [column], settings.decimal)[:, 0]
+    values /= np.where(is_marked | is_percent, 100, 1)
     is_percent = is_percent or is_marked.any()
     if (wrong := ~((values >= 0) & (values <= 1))).any():
         row, answers = int(wrong.argmax()), Answers()

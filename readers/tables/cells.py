@@ -48,3 +48,14 @@ def without_units(table: Table) -> Table:
             raise InputError(f"{table.name}, column {table.title(column)}: {cause}")
         cells.loc[numbers.index, column], stated[column] = numbers, own[0]
     return replace(table, cells=cells, units=stated)
+
+
+def below_units(table: Table) -> Table:
+    """The table without a row of units under its header, which become its `units`."""
+    rows = table.rows(2) if table.names else []
+    counts = [sum(bool(re.search("[0-9]", cell)) for cell in row) for row in rows]
+    if len(rows) < 2 or counts[0] or not counts[1]:
+        return table
+    table.notes.append(f"read the row under the header as units: {listed(rows[0])}")
+    units = {column: cell.strip("()[]") for column, cell in enumerate(rows[0]) if cell}
+    return replace(table.from_row(1), units=units | table.units)

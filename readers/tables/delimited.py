@@ -30,7 +30,7 @@ def split(text: str, name: str, separator: str | None = None, spaces: bool = Tru
     """With `spaces`, blanks may separate the cells if nothing else does."""
     if declared := re.match(r'"?sep=([,;|\t])"?(?=\n)', text):  # Excel's convention
         text, separator = text[declared.end() :], separator or declared[1]
-    if pairs := re.match(rf"(#.*\n|\n)*{TUPLE}", text[:4096]):  # as networkx labels a grid's nodes
+    if pairs := re.search(rf"(?m)^{TUPLE}[ \t,;]+{TUPLE}", text[:4096]):  # a grid's nodes
         text = re.sub(f'(?<!"){TUPLE}', r'"\g<0>"', text)
     lines = text.split("\n", SAMPLE_LINES)
     rest = lines.pop() if len(lines) > SAMPLE_LINES else ""

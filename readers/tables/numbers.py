@@ -19,7 +19,9 @@ MISSING = frozenset(
 )
 
 FLAGS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-WITH_UNIT = re.compile(r"\s*([-+−]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?)\s*([^\d\s.,'\"]\S{0,11})\s*")
+WITH_UNIT = re.compile(
+    r"\s*([-+−]?[0-9.,]*[0-9](?:[eE][-+]?[0-9]+)?)\s*((?:[^\W\d_]|[°%‰€$£])\S{0,11})\s*"
+)
 
 _NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
 _ANY_NUMBER = re.compile(r"[-+−]?(?:(?:\d[\d.,'\s]*|[.,]\d+)(?:e[-+]?\d+)?|inf|infinity)", re.I)
@@ -147,7 +149,11 @@ def _spelled(
     if wrong.any():
         cell = table.cells[column].iloc[row := int(wrong.argmax())].strip()
         mark = f" with the decimal mark {decimal!r}" if is_number(cell) and cell.isascii() else ""
-        answers: Answers = {"it marks a missed sample": {"missing": [cell]}} if advise else {}
+        answers: Answers = (
+            {"it marks a missed sample": {"missing": [cell]}}
+            if advise and text[wrong].nunique() <= 5
+            else {}
+        )
         answers = unit_answer(cell) or answers
         cause = f"{table.place(row, column)}: {cell[:60]!r} is not a number{mark}"
         answers |= table.skipping(row) if wrong.sum() <= 3 and not unit_answer(cell) else {}

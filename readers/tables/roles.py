@@ -75,7 +75,8 @@ def account_for(
     for column in table.unused(taken):
         is_row_id = is_named_id(table, column) and table.cells[column].is_unique
         is_idle = is_row_id or is_index(table, column) or is_constant_word(table, column)
-        (idle if is_idle or of_node(column) else spare).append(column)
+        is_unit = name_parts(table.key(column))[-1:] in (["unit"], ["units"])
+        (idle if (is_idle or of_node(column)) and not is_unit else spare).append(column)
     if spare and table.settings.accept is not True:
         answers = {case: keys for column in spare[:4] for case, keys in uses(column).items()}
         keys = [table.key(column) for column in spare]

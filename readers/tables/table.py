@@ -197,7 +197,12 @@ class Table:
     def unused(self, taken: Collection[int | None] = ()) -> list[int]:
         """The columns that are not taken, not ignored and not empty."""
         gone = {*taken, *self.columns(self.settings.ignore or (), "ignore")}
-        return [c for c in range(self.width) if c not in gone and not is_blank(self.cells[c]).all()]
+        return [column for column in self._filled if column not in gone]
+
+    @cached_property
+    def _filled(self) -> list[int]:
+        first = [*(self.rows(1) or [[]])[0], *[""] * self.width]
+        return [c for c in range(self.width) if first[c] or not is_blank(self.cells[c]).all()]
 
     def column(self, key: Column, setting: str) -> int:
         """The one column that a setting names."""

@@ -25,7 +25,7 @@ def over_time(graph, what, sender, receiver, seconds):
 def spans(header, row):
     def cells(i, j, t, u):
         dates = [DAY + pd.Timedelta(seconds=seconds) for seconds in (t, u)]
-        return row.format(i=i, j=j, t=t, u=u, d=u - t, T=dates[0], U=dates[1])
+        return row.format(i=i, j=j, t=t, u=u, d=u - t, m=t / 60, T=dates[0], U=dates[1])
 
     return header + "".join(f"{cells(*contact)}\n" for contact in CONTACTS)
 
@@ -47,6 +47,7 @@ FORMS = {
     "dates": (spans("time,source,target,end\n", "{T},{i},{j},{U}"),),
     "date and clock": (spans("date,time,i,j,duration\n", "{T:%F},{T:%T},{i},{j},{d}"),),
     "milliseconds": (spans("start_ms,end,u,v\n", "{t}000,{u}000,{i},{j}"),),
+    "a row of units": (spans("start,end,u,v\n[min],[s],,\n", "{m},{u},{i},{j}"),),
     "units in the cells": (spans("time,i,j,duration\n", "{t},{i},{j},{d} s"), "a unit"),
     "other names": (spans("i,j,von,bis\n", "{i},{j},{t},{u}"), "column 'von'", "contact ends"),
     "no header": (spans("", "{i} {j} {t} {u}"), "column 3, and the nodes are 1", "contact ends"),
@@ -138,6 +139,8 @@ def test_words_that_describe_a_node_need_no_key(trace):
         ("t,i,j\n1,a,b\n2,b,c\n", {"ends": [2, 2]}, "twice in ends"),
         ("i,j,start,end\na,b,5,1\n", {}, "line 2, column 'end': the contact ends before"),
         ("t,i,j,e\n1,a,b,up\n2,a,b,2\n", {"event": "e"}, "'2' is neither up nor down"),
+        ("t,i,j,e\n1,a,b,up\n2,a,b,dwon\n3,a,b,up\n4,a,b,down\n", {}, "line 3.*'dwon' is neither"),
+        ("t,i,j,unit\n1,a,b,ms\n2,a,b,ms\n", {}, "what the column 'unit'"),
         ("source,target,kind\na,b,x\nb,c,y\n", {}, "goes in `file`"),
         ('{"t": 1, "i": 2, "j": 3}\n{"t": 2, "i": 2, "j": 3}\n', {}, "JSON files are not read"),
     ],

@@ -64,6 +64,12 @@ def test_images_from_python_are_fitted_as_float64_and_stored(write):
     assert_array_equal(again.data.problem.optimum, first.data.problem.optimum)
 
 
+def test_images_to_average_are_float64():
+    data = {"problem": "average", "samples": IMAGES}
+    setup = prepare(Scenario(graph={"kind": "ring", "nodes": 12}, data=data))
+    assert_array_equal(setup.job.problem.starts.values, IMAGES.reshape(12, -1) * 1.0, strict=True)
+
+
 def test_a_held_out_pair_must_have_the_same_shape(write):
     labels = write(npy(LABELS), "y.npy")
     settings = scenario(write(idx(IMAGES), "x"), labels).settings.data

@@ -65,6 +65,17 @@ def test_places_at_one_time_are_merged_as_asked(tracks, rule, metres):
     assert found.timetable.length(np.array(0), np.array(0.0)) == metres
 
 
+def test_kilometres_become_metres(tracks):
+    found = tracks("time,node,x (km),y_km\n0,a,0,0\n0,b,0.03,0.04\n9,b,1,1\n")
+    assert found.timetable.length(np.array(0), np.array(0.0)) == pytest.approx(50)
+
+
+def test_fixed_places_in_degrees_are_asked_about_too(graph):
+    places = "id,X,Y\na,8.1234,50.2\nb,8.15,50.25\n"
+    assert graph(places, "degrees", source="coordinates").geographic
+    assert not graph(places, "metres", source="coordinates").geographic
+
+
 NS2 = """\
 # nodes: 3
 $node_(0) set X_ 0.0

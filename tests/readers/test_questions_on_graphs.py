@@ -201,6 +201,8 @@ def test_advice_gives_the_graph(graph, case):
         ("function mpc = tiny\nmpc.branch = [\n1 2;\n];\n", "MATPOWER"),
         ("c a road map\np edge 2 1\ne 1 2\n", "DIMACS files are not read.*keep its lines"),
         (("a.adjlist", "a b 0.5\n"), "'0.5' in the row of 'a' is no node"),
+        ("source,target\n(1,2)\n(2,3)\n", "parts of labels"),
+        ("source,target,data\na,b,{'weight': 2}\nb,c,{'weight': 3}\n", "weights in a dictionary"),
         ("source,target\n1,2'\n", "stray quote mark"),
         ("*Vertices 2\n*Edges\n1 2 0,5\n", "not a number"),
         ('{"nodes": [{"id": "a"}, {"id": "b"}], "links": [{"source": 0, "target": 1}]}', "ids"),

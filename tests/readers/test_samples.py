@@ -52,6 +52,7 @@ FORMS = {
     "a patient who comes again": (csv(PatientId=ROWS // 3), "only labels"),
     "a name": (csv(who=[f"p{row}" for row in ROWS]), "no use"),
     "a date": (csv(day=pd.date_range("2024-01-01", periods=24)), "no use"),
+    "a clock time": (csv(at=[f"2024-01-01 10:{row:02}" for row in ROWS]), "no use"),
     "pandas's index": (TABLE.to_csv(),),
     "one word": (csv(study="pilot"),),
     "quoted classes": (TABLE.assign(y=[f"'{y}'" for y in TABLE.y]).to_csv(index=False),),

@@ -258,6 +258,7 @@ ROUND_TRIPS = ",0,1,2\n0,0,0.2,0.4\n1,0.2,0,0.6\n2,0.4,0.6,0\n"
         ("Ping times in milliseconds\n" + ROUND_TRIPS, ["milliseconds", "round trips"]),
         (",0,1,2\n0,0,0.1ms,0.2 ms\n1,0.1ms,0,0.3ms\n2,0.2ms,0.3ms,0\n", []),
         ("source,target,delay\n0,1,100us\n0,2,0.2 ms\n1,2,0.0003s\n", []),
+        ("from,to,delay,in\n0,1,0.1,ms\n0,2,0.2,ms\n1,2,0.3,ms\n", ["milliseconds"]),
         ("0,1,0.1ms\n0,2,0.2ms\n1,2,0.3ms\n1,7,0.3ms\n", []),
     ],
 )
