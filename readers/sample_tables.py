@@ -133,7 +133,7 @@ def _doubt_ids(table: Table, settings: SampleSettings, columns: list[int], numbe
         key, is_whole = table.key(column), not (values % 1 > 0).any()
         distinct = len(pd.unique(values)) if is_whole else 0
         counts = rows > 3 and (
-            np.mean(np.diff(values) == 1) > 0.8 or np.ptp(values) + 1 == distinct == rows
+            np.mean(np.diff(values) == 1) > 0.9 or np.ptp(values) + 1 == distinct == rows
         )
         if is_whole and counts:
             sign = "counts the rows"

@@ -21,9 +21,8 @@ from graphlms.readers.tables.numbers import (
     read_numbers,
     unit_answer,
     with_flags,
-    words_in,
 )
-from graphlms.readers.tables.roles import account_for, check_roles, may_label
+from graphlms.readers.tables.roles import account_for, check_roles, may_label, says_no
 from graphlms.readers.tables.table import HEAD_ROWS, Table, is_blank
 
 _SUFFIXES = ("", "id", "node", "nodeid")
@@ -32,7 +31,6 @@ TARGETS = tuple(map("".join, product(("target", "to", "dst", "dest", "destinatio
 WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "strength", "similarity")
 # These may as well be nodes, so they are a header only if no other row has them.
 _SHORT_HEADERS = (("u", "v"), ("i", "j"), ("node1", "node2"), ("nodea", "nodeb"), ("id1", "id2"))
-_OFF = {"down", "off", "inactive", "lost", "failed"}
 
 
 def names_ends(row: list[str]) -> bool:
@@ -49,7 +47,8 @@ def read_edge_list(table: Table, settings: EdgeSettings, sides: bool = False) ->
     linked = targets >= 0
     column, named = _weight_column(table, settings, ends)
     check_roles(table, {"ends": ends, "distance" if settings.distance else "weight": [column]})
-    _account_for_rest(table, [*ends, column])
+    # Further columns describe an edge, unless they may say that it is none.
+    account_for(table, [*ends, column], lambda other: not says_no(table, other))
     weights = _weights(table if column is None else with_flags(table, [column]), column, linked)
     _check_lone_labels(table, ends, ~linked)
     _check_marks(table, sources, targets, labels)
@@ -79,13 +78,6 @@ def read_edge_list(table: Table, settings: EdgeSettings, sides: bool = False) ->
         title="" if column is None else str(table.key(column)),
         unit=None if column is None else table.units.get(column),
     )
-
-
-def _account_for_rest(table: Table, taken: list[int | None]) -> None:
-    """Further columns describe an edge, unless they may say that it is none."""
-    rest = table.unused(taken)
-    states = [c for c in rest if is_text(table, c) and words_in(table, c) & _OFF]
-    account_for(table, taken, lambda column: column not in states and not is_flag(table, column))
 
 
 def _leading_count(table: Table) -> int | None:

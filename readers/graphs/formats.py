@@ -70,6 +70,9 @@ def _read_file(path: Path, settings: EdgeSettings, wanted: Collection[str]) -> E
     text = read_text(path) if is_delimited(path) or suffix == ".json" else ""
     forms = [form for form, opening in _OPENINGS.items() if re.match(opening, text[:4096])]
     if (form := forms[0] if forms else _SUFFIXES.get(suffix)) is None:
+        if suffix in (".graph", ".metis") and _is_metis(text):
+            advice = "put each node's number before its line, and save that as .adjlist"
+            raise InputError(f"{path}: METIS files are not read; without the first line, {advice}")
         # KONECT numbers each side of a bipartite graph from 1, and says so in its first line.
         sides = bool(re.match(r"%\s*bip\b", text))
         if ".adjlist" in map(str.lower, path.suffixes) and settings.layout is None:
@@ -81,6 +84,12 @@ def _read_file(path: Path, settings: EdgeSettings, wanted: Collection[str]) -> E
     from graphlms.readers.graphs.networks import read_network
 
     return read_network(path, text, form, settings, wanted)
+
+
+def _is_metis(text: str) -> bool:
+    """The counts of nodes and edges, and then a line for each node."""
+    first, *lines = [line for line in text.rstrip().split("\n") if not line.startswith("%")] or [""]
+    return len(first.split()) > 1 and first.split()[0] == str(len(lines))
 
 
 def _from_matrix_market(path: Path, text: str) -> Edges:

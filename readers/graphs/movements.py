@@ -62,7 +62,16 @@ def read_movements(path: Path, settings: GraphSettings) -> Movements:
     if len(labels) == len(codes):
         cause = f"by the column {table.title(label)}, each node has one position and none moves"
         raise InputError(f"{table.name}: {cause}; `label` names the column of the nodes")
-    roles.account_for(table, [*axes, *time, label], lambda c: roles.describes(table, c, codes))
+
+    def as_label(column: int) -> Answers:
+        """Two ships may share a name, but no number."""
+        own = pd.factorize(table.cells[column], use_na_sentinel=False)[0]
+        fits = roles.may_label(table, column) and roles.describes(table, label, own)
+        case = {f"{table.title(column)} names the nodes": {"label": table.key(column)}}
+        return case if fits and settings.label is None and 2 * own.max() < len(own) else {}
+
+    taken = [*axes, *time, label]
+    roles.account_for(table, taken, lambda c: roles.describes(table, c, codes), as_label)
     points = read_points(table, axes, geographic)
     placed = _placed(table, settings, points, geographic)
     if not geographic:

@@ -260,6 +260,7 @@ def account_for_rest(
 
     def of_node(column: int) -> bool:
         is_word = is_text(table, column) and not _are_states(table, column)
+        is_word = is_word and not roles.says_no(table, column)
         repeated = [nodes for nodes in ends if 2 * len(np.unique(nodes)) <= len(nodes)]
         described = (roles.describes(table, column, nodes) for nodes in repeated)
         return is_word and not _may_be_time(table, column) and any(described)
@@ -268,8 +269,10 @@ def account_for_rest(
         kinds = ["until", "duration"] * _may_be_time(table, column)
         if _are_states(table, column):
             kinds = ["delivery", "loss", "event"]
-        elif _numbers(table, column).between(0, 100).all():
-            kinds = ["delivery", "loss"] + kinds * (not _are_shares(table, column))
+        elif _are_shares(table, column):
+            kinds = ["delivery", "loss"]
+        elif 10 < _numbers(table, column).max() <= 100:  # percentages
+            kinds = ["delivery", *kinds]
         title, key = table.title(column), table.key(column)
         return {f"{title} {_MEANINGS[kind]}": {kind: key} for kind in kinds if not found.kind}
 

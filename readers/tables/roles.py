@@ -8,10 +8,11 @@ import pandas as pd
 from graphlms.network.errors import InputError
 from graphlms.readers.labels import keyword, listed, name_parts
 from graphlms.readers.questions import Answers, Question
-from graphlms.readers.tables.numbers import is_flag, is_text
+from graphlms.readers.tables.numbers import is_flag, is_text, words_in
 from graphlms.readers.tables.table import Table
 
 _IDS = ("id", "index", "idx", "row", "rowid", "sampleid", "rownames", "no", "nr", "uuid", "key")
+_NO = {"down", "off", "inactive", "lost", "failed"}
 _FRACTION = r"\s*[-+]?[0-9]*[.,][0-9]*[1-9][0-9]*([eE][-+]?[0-9]+)?\s*"
 
 
@@ -52,8 +53,15 @@ def may_label(table: Table, column: int) -> bool:
 
 def is_constant_word(table: Table, column: int) -> bool:
     """One word in every row says nothing of any, unless it is a no."""
-    is_word = is_text(table, column) and not is_flag(table, column)
+    is_word = is_text(table, column) and not says_no(table, column)
     return is_word and table.cells[column].nunique(dropna=False) == 1
+
+
+def says_no(table: Table, column: int) -> bool:
+    """Whether a column may say of some rows that they do not hold."""
+    return is_flag(table, column) or (
+        is_text(table, column) and bool(words_in(table, column) & _NO)
+    )
 
 
 def describes(table: Table, column: int, nodes: np.ndarray) -> bool:

@@ -36,6 +36,10 @@ FORMS = {
         "'bus'",
         "no use",
     ),
+    "a name that two share": (
+        csv(["time", "mmsi", "lat", "lon", "name"], name=["Ann", "Bo", "Bo"] * 4),
+        "'mmsi'",
+    ),
     "pandas's index": (BUSES.to_csv(),),
     "degrees as x and y": (csv(["time", "node", "Y", "X"]), "degrees"),
     "prefixed names": (csv(["gps_time", "busId", "gps_lat", "gps_lon"]),),

@@ -199,6 +199,7 @@ def test_advice_gives_the_graph(graph, case):
         (MARKET.format("pattern", "7"), "line 3.*not 2 numbers"),
         (MARKET.format("real", "1.5x"), "line 3.*not 3 numbers"),
         ("function mpc = tiny\nmpc.branch = [\n1 2;\n];\n", "MATPOWER"),
+        (("a.graph", "3 2\n2\n1 3\n2\n"), "METIS files are not read"),
         ("c a road map\np edge 2 1\ne 1 2\n", "DIMACS files are not read.*keep its lines"),
         (("a.adjlist", "a b 0.5\n"), "'0.5' in the row of 'a' is no node"),
         ("source,target\n(1,2)\n(2,3)\n", "parts of labels"),
