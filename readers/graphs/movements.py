@@ -19,7 +19,7 @@ from graphlms.readers.graphs.positions import (
 )
 from graphlms.readers.graphs.settings import GraphSettings
 from graphlms.readers.labels import NODE_NAMES, counted, only_nodes
-from graphlms.readers.questions import Answers, Question, doubt
+from graphlms.readers.questions import Answers, Question
 from graphlms.readers.tables import roles
 from graphlms.readers.tables.cells import below_units
 from graphlms.readers.tables.files import check_idle, read_table
@@ -130,19 +130,16 @@ def _placed(
 ) -> np.ndarray:
     """Which rows have a position."""
     wrong = np.asarray(~(abs(points) <= (DEGREES if geographic else 1e12)).all(axis=1))
-    answers: Answers = {"such rows are to be left out": {"only_placed": True}}
-    if wrong.all() or (wrong.any() and not settings.only_placed):
-        cause = f"{table.place(int(wrong.argmax()))}: the position is missing or out of bounds"
-        raise Question(cause, answers if wrong.mean() < 0.9 else {})
     code, marked = unknown_places(np.where(wrong[:, None], np.nan, points), geographic)
-    if marked.any() and not settings.only_placed:
-        cause = f"{code:g}, {code:g} often stands for an unknown place"
-        doubt(
-            settings, [f"value {code:g}"], f"{table.place(int(marked.argmax()))}: {cause}", answers
-        )
-    elif gone := int((wrong := wrong | marked).sum()):
-        table.notes.append(f"left out {counted(gone, 'row')} without a position")
-    return ~wrong
+    if (gone := wrong | marked).all() or (gone.any() and not settings.only_placed):
+        row = int(gone.argmax())
+        cause = "the position is missing or out of bounds"
+        cause = f"{code:g}, {code:g} stands for an unknown place" if marked[row] else cause
+        answers: Answers = {"such rows are to be left out": {"only_placed": True}}
+        raise Question(f"{table.place(row)}: {cause}", answers)
+    if gone.any():
+        table.notes.append(f"left out {counted(int(gone.sum()), 'row')} without a position")
+    return ~gone
 
 
 def _metres_per_unit(table: Table, column: int) -> float:

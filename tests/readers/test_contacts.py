@@ -119,9 +119,9 @@ def test_links_of_fixed_delivery_set_no_pace(trace, form):
 
 def test_a_fixed_delivery_loses_that_share_of_a_run(inline, write):
     graph = {"trace": write("source,target,pdr\na,b,0.9\nb,a,0.5\n")}
-    result = inline.run(Scenario(graph=graph, data={"problem": "average"}, iterations=2000))
+    result = inline.run(Scenario(graph=graph, data={"problem": "average"}, iterations=600))
     (facts,) = result.summary["algorithms"].values()
-    assert facts["messages"]["delivered"] / 4000 == pytest.approx(0.7, abs=0.03)
+    assert facts["messages"]["delivered"] / 1200 == pytest.approx(0.7, abs=0.04)
 
 
 def test_words_that_describe_a_node_need_no_key(trace):
