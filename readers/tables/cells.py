@@ -13,6 +13,7 @@ from graphlms.readers.tables.table import HEAD_ROWS, Table
 
 # As Weka, MATLAB and Python's bytes write a number, and as a word processor respells it.
 _QUOTED = r"""^\s*b?['"‘“]([-+]?[0-9][0-9.eE+-]*)['"’”]\s*$"""
+_UNIT = re.compile(r"|[-–%]|[(\[]\D*[)\]]|[kcm]?m(/[sh])?|ft|°\D*|deg[a-z_]*|dBm?")
 
 
 def without_quotes(table: Table) -> Table:
@@ -53,8 +54,7 @@ def without_units(table: Table) -> Table:
 def below_units(table: Table) -> Table:
     """The table without a row of units under its header, which become its `units`."""
     rows = table.rows(2) if table.names else []
-    counts = [sum(bool(re.search("[0-9]", cell)) for cell in row) for row in rows]
-    if len(rows) < 2 or counts[0] or not counts[1]:
+    if len(rows) < 2 or not all(unit_named(cell) or _UNIT.fullmatch(cell) for cell in rows[0]):
         return table
     table.notes.append(f"read the row under the header as units: {listed(rows[0])}")
     units = {column: cell.strip("()[]") for column, cell in enumerate(rows[0]) if cell}

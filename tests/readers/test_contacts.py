@@ -141,6 +141,7 @@ def test_words_that_describe_a_node_need_no_key(trace):
         ("t,i,j,e\n1,a,b,up\n2,a,b,2\n", {"event": "e"}, "'2' is neither up nor down"),
         ("t,i,j,e\n1,a,b,up\n2,a,b,dwon\n3,a,b,up\n4,a,b,down\n", {}, "line 3.*'dwon' is neither"),
         ("t,i,j,status\n1,a,b,lost\n2,a,b,lost\n", {}, "what the column 'status'"),
+        ("t,i,j\n,a,b\n2,a,b\n3,a,b\n", {}, "line 2, column 't': the time is empty"),
         ("t,i,j,unit\n1,a,b,ms\n2,a,b,ms\n", {}, "what the column 'unit'"),
         ("source,target,kind\na,b,x\nb,c,y\n", {}, "goes in `file`"),
         ('{"t": 1, "i": 2, "j": 3}\n{"t": 2, "i": 2, "j": 3}\n', {}, "JSON files are not read"),
