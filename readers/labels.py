@@ -16,6 +16,8 @@ NODE_NAMES = (
     *(thing + "name" for thing in _THINGS),
 )
 
+QUOTED_NUMBER = re.compile(r"""(?=.*['"‘’“”])b?['"‘’“”]*[-+]?[0-9][0-9.,eE+-]*['"‘’“”]*""")
+
 _FORMULA = re.compile(r"'*[=+\-@]")
 _FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})\.0+|[0-9](\.[0-9]+)?[eE]\+0[0-9]")
 
@@ -73,6 +75,12 @@ def keyword(name: object) -> str:
     return re.sub(r"[(\[].*|[\W_]", "", str(name).casefold())
 
 
+def name_parts(name: object) -> list[str]:
+    """The words of a column's name: "PatientId" and "patient_id (new)" both have patient and id."""
+    bare = re.sub(r"[(\[].*", "", str(name))
+    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", bare).casefold())
+
+
 def is_numbering(labels: Collection[str]) -> bool:
     """Whether these are 0 to N−1, or 1 to N, in any order."""
     return any(set(labels) == set(numbered(len(labels), first)) for first in (0, 1))
@@ -87,6 +95,15 @@ def listed(labels: Iterable[object]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def only_nodes(labels: Sequence[str], wanted: Iterable[object] | None, name: str) -> list[bool]:
+    """Whether the key `only_nodes` takes each of a file's labels. Unset, it takes them all."""
+    chosen = set(labels if wanted is None else respelled([*map(as_label, wanted)], labels))
+    if unknown := sorted(chosen.difference(labels)):
+        cause = f"only_nodes names {listed(unknown)}, but the file has {listed(labels)}"
+        raise InputError(f"{name}: {cause}")
+    return [label in chosen for label in labels]
 
 
 def check_distinct(labels: Sequence[str], name: str, what: str = "node") -> None:

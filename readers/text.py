@@ -1,16 +1,21 @@
 """Opening users' files, and turning their bytes into text."""
 
+import bz2
 import gzip
+import lzma
 import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from graphlms.network.errors import InputError
 
 MAX_BYTES = 2**30
 MAX_CELLS = 250_000_000
+OPENING_BYTES = 2**16
+PACKED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 @contextmanager
@@ -61,20 +66,35 @@ def read_text(path: Path) -> str:
     """The text of a file, with no byte-order mark and with "\\n" ending each line."""
     if path.is_file() and not path.stat().st_size:
         return ""
+    return decoded(read_bytes(path), path)
+
+
+def read_bytes(path: Path, count: int | None = None) -> bytes:
+    """All the bytes of a file, or the first `count`, unpacked if its suffix says so."""
     check_file(path)
-    packed = path.suffix.lower() == ".gz"
-    with reading(path, "text"), gzip.open(path) if packed else path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1 if packed else -1)
+    unpack = PACKED.get(path.suffix.lower())
+    with reading(path, f"a {path.suffix or 'plain'} file"), (unpack or open)(path, "rb") as file:
+        data = file.read(count or (MAX_BYTES + 1 if unpack else -1))
     check_bytes(path, len(data))
-    return decoded(data, path)
+    return data
+
+
+def opening(path: Path) -> str:
+    """The first lines of a text file, by which its format is known."""
+    data = read_bytes(path, OPENING_BYTES)
+    # The cut may fall inside a character, and what tells a format is ASCII.
+    return re.sub(
+        rb"\r\n?", b"\n", re.sub(rb"\A(\xef\xbb\xbf|\xff\xfe|\xfe\xff)|\0", b"", data)
+    ).decode(errors="replace")
 
 
 def decoded(data: bytes, path: Path) -> str:
-    from bs4.dammit import UnicodeDammit
+    from ftfy import guess_bytes
 
-    # It goes by rule: the byte-order mark, or else the first of these that fits. Detectors such as
-    # charset-normalizer go by likelihood, and misread short files.
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
+    # It goes by rule: UTF-16 if so marked, else UTF-8, else Windows-1252. Detectors such as
+    # charset-normalizer go by likelihood, and misread short files. ASCII is spared its slow pass.
+    with reading(path, "text"):
+        text = data.decode() if data.isascii() else guess_bytes(data)[0].removeprefix("\ufeff")
+    if "\0" in text:
         raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -6,7 +6,7 @@ from typing import Literal
 
 from graphlms.agents.settings import Positive
 from graphlms.problems.base import ProblemKeys
-from graphlms.readers.samples import NODE_COLUMNS, SampleSettings
+from graphlms.readers.sample_settings import NODE_COLUMNS, SampleSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +19,8 @@ class RowKeys(SampleSettings, ProblemKeys):
     """Adds a last feature that is always 1."""
     standardize: bool | None = None
     """Gives each feature the mean 0 and the variance 1 over the rows that the nodes hold."""
+
+    splits_rows = True
 
     def __post_init__(self) -> None:
         if self.node is not None and self.split:
@@ -33,5 +35,5 @@ class RowKeys(SampleSettings, ProblemKeys):
         return () if self.split else NODE_COLUMNS
 
     @property
-    def needs_features(self) -> bool:
-        return not self.intercept
+    def has_intercept(self) -> bool:
+        return bool(self.intercept)

@@ -6,9 +6,14 @@ import numpy as np
 import pandas as pd
 
 from graphlms.network.errors import InputError
+from graphlms.readers.graphs.adjacency_lists import (
+    doubt_layout,
+    read_adjacency_list,
+    with_a_row_an_edge,
+)
 from graphlms.readers.graphs.edge_lists import names_ends, read_edge_list
 from graphlms.readers.graphs.edges import Edges, matrix_edges
-from graphlms.readers.labels import check_distinct, is_numbering, listed, respelled
+from graphlms.readers.labels import check_distinct, is_numbering, listed, plain_ids, respelled
 from graphlms.readers.questions import Question
 from graphlms.readers.settings import EdgeSettings
 from graphlms.readers.tables.numbers import is_missing, is_number, read_numbers
@@ -20,6 +25,12 @@ _LAYOUTS = {"edges": "an edge list", "matrix": "a matrix"}
 def read_graph_table(table: Table, settings: EdgeSettings, sides: bool = False) -> Edges:
     rows = [list(table.names)] if table.names is not None else table.head
     is_list = sides or settings.ends or any(map(names_ends, rows))
+    if settings.layout == "adjacency-list":
+        return read_adjacency_list(table, settings)
+    if settings.layout == "edge-index":
+        return read_edge_list(with_a_row_an_edge(table), replace(settings, header=False))
+    if settings.layout is None and not is_list:
+        doubt_layout(table, settings)
     if settings.layout == "edges" or (settings.layout is None and is_list):
         return read_edge_list(table, settings, sides)
     square = _as_square(table, settings.header)
@@ -122,8 +133,8 @@ def _read_matrix(table: Table, settings: EdgeSettings) -> Edges:
     if empty.any() and (table.cells.dtypes == "str").all():
         values[empty] = 0
         table.notes.append(f"read the empty cells as no edge: {empty.sum():,} of them")
-    above = list(table.names[beside:]) if table.names else None
-    labels = table.labels(0).tolist() if beside else above
+    above = plain_ids(table.names[beside:]) if table.names else None
+    labels = plain_ids(table.labels(0)) if beside else above
     labels = None if settings.label is False else labels
     check_distinct(labels or (), table.name, "row" if beside else "column")
     if labels and above:
@@ -134,5 +145,11 @@ def _read_matrix(table: Table, settings: EdgeSettings) -> Edges:
         values = values[:, pd.Index(above).get_indexer(labels)]
     edges = matrix_edges(values, table.name)
     edges.nodes.labels, edges.nodes.notes = labels, table.notes
+    if len(units := {table.units[column] for column in columns if column in table.units}) > 1:
+        raise InputError(f"{table.name}: it mixes the units {listed(sorted(units))}")
+    edges.title, edges.unit = (
+        table.names[0] if table.names and beside else "",
+        min(units, default=None),
+    )
     edges.place = lambda edge: table.place(edges.sources[edge])
     return edges
