@@ -111,7 +111,7 @@ def test_a_faulty_problem_is_refused(own, name, keys, complaint):
 
 
 def test_the_example_of_a_table(inline, tmp_path):
-    rows = "".join(f"{row % 5},{30 + row},{90 + 2 * row}\n" for row in range(60))
+    rows = "".join(f"{row % 5},{30 + 1.5 * row},{90 + 3 * row}\n" for row in range(60))
     (tmp_path / "samples.csv").write_text(f"rooms,area,price\n{rows}")
     example = re.search(r"```toml\n(.*?)```", (DOCS / "programs.md").read_text(), re.DOTALL)[1]
     (tmp_path / "prices.toml").write_text(example)
