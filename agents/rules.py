@@ -6,7 +6,7 @@ from graphlms.agents.adaptation import lms as adapt
 from graphlms.agents.adaptation import ridge
 from graphlms.agents.algorithm import CENTRALIZED, Algorithm
 from graphlms.agents.guard import isolate, shaped, verdicts
-from graphlms.agents.mixing import auto_trust, combine, predictive, trust
+from graphlms.agents.mixing import auto_trust, combine, predictive, robust, trust
 from graphlms.agents.node import Node
 from graphlms.agents.plugins import Plugins
 from graphlms.agents.rule import Rule
@@ -33,7 +33,9 @@ RULES: dict[str, dict[str, type[Rule]]] = {
         "uniform": combine.Uniform,
         "metropolis": combine.Metropolis,
         "relative-variance": combine.RelativeVariance,
-        "trimmed-mean": combine.TrimmedMean,
+        "trimmed-mean": robust.TrimmedMean,
+        "clipped": robust.Clipped,
+        "ios": robust.OutlierScissor,
         CENTRALIZED: combine.Uniform,  # never called: each cluster is pooled instead
     },
 }

@@ -13,7 +13,8 @@ from graphlms.agents.memory import Array
 from graphlms.agents.plugins import Plugins
 from graphlms.agents.settings import Settings
 from graphlms.network.errors import InputError
-from graphlms.network.faults import Changing, Fault, Sensing
+from graphlms.network.faults import Changing, Fault, Forging, Sensing
+from graphlms.network.faults.attacks import Byzantine
 from graphlms.network.graphs.graph import Graph
 from graphlms.network.problems.base import Problem
 from graphlms.problems.filters import Synthetic
@@ -137,6 +138,16 @@ class Data:
                 "a recording" if self.traits.is_recorded else f"the problem {self.settings.problem}"
             )
             raise InputError(f"{place}: {owner} has no true filters to change")
+        if isinstance(fault, Forging) and fault.flips_labels and not self.problem.flipped():
+            raise InputError(
+                f"{place}: there are no labels to flip; that takes a table with classes, such as "
+                'loss = "logistic", or a problem of your own with `flip_labels`'
+            )
+        sizes = fault.size if isinstance(fault, Byzantine) else None
+        if isinstance(sizes, tuple) and len(sizes) != self.order:
+            raise InputError(
+                f"{place}.size: has {len(sizes):,} entries, but an estimate has {self.order:,}"
+            )
 
     def user_of_whole_graph(self) -> str | None:
         """What it makes from all links that ever exist, if anything."""

@@ -25,6 +25,11 @@ class Combination(Rule):
         """h_k(i+1), as a new array. `use` marks the neighbours that are trusted and were heard."""
         raise NotImplementedError
 
+    def usual_weights(self) -> Array:
+        """The neighbours' weights if all are in use and alike: degree × lanes. Informed attacks
+        are told them. By default they are equal."""
+        return self.node.hears / count(self.node.hears, 1)
+
 
 class Uniform(Combination):
     """Equal weights over the node itself and the neighbours in use: (7b) under (11)."""
@@ -50,9 +55,15 @@ class Metropolis(Combination):
         self.weights = self._weights(self.node.hears)
 
     def combine(self, now: Round, use: Array) -> Array:
+        return _blend(now, self.weights_in(use))
+
+    def usual_weights(self) -> Array:
+        return self.weights_in(self.node.hears)
+
+    def weights_in(self, use: Array) -> Array:
         # A late message may come from a neighbour that has gone, and needs room among the weights.
         weights = self._weights(self.node.hears | use) if self.node.links_vary else self.weights
-        return _blend(now, weights * use)
+        return weights * use
 
     def _weights(self, senders: Array) -> Array:
         return metropolis_weight(count(senders | self.node.reaches), self.node.neighbor_degrees)
@@ -71,7 +82,7 @@ class RelativeVariance(Combination):
         self.seen = self.state(1 + self.node.degree)
 
     def combine(self, now: Round, use: Array) -> Array:
-        gap = _neighborhood(now) - now.estimate
+        gap = neighborhood(now) - now.estimate
         square = einsum("dml,dml->dl", gap, gap)
         # Without a sample ψ_k = h_k, which would pass for a perfect estimate.
         is_news = np.concatenate([square[:1] > 0, use])
@@ -85,26 +96,7 @@ class RelativeVariance(Combination):
         return _blend(now, precision[1:] / np.where(total > 0, total, 1))
 
 
-class TrimmedMean(Combination):
-    """Entry by entry, the mean of the n values in use without the ⌊trim · n⌋ lowest and highest.
-
-    At least one value stays, so a `trim` of 0.5 gives the median.
-    """
-
-    def setup(self) -> None:
-        self._ranks = np.arange(1 + self.node.degree)[:, None]
-
-    def combine(self, now: Round, use: Array) -> Array:
-        values = _neighborhood(now)
-        np.copyto(values[1:], np.inf, where=~use[:, None])
-        values.sort(axis=0)
-        size = count(use, 1)
-        dropped = np.minimum(np.floor(self.settings.trim * size), (size - 1) // 2)
-        kept = (self._ranks >= dropped) & (self._ranks < size - dropped)
-        return np.where(kept[:, None], values, 0).sum(axis=0) / (size - 2 * dropped)
-
-
-def _neighborhood(now: Round) -> Array:
+def neighborhood(now: Round) -> Array:
     """The node's own ψ, then its neighbours'."""
     return np.concatenate([now.own[None], now.theirs])
 

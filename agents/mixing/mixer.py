@@ -53,6 +53,9 @@ class Mixer:
         now.theirs = np.where(fresh, now.theirs, now.own)
         now.heard = known & fresh.any(axis=1)
 
+    def weights(self) -> Array:
+        return self.combination.usual_weights()
+
     def trusted(self) -> Array:
         return self.trust.trusted()
 

@@ -1,6 +1,6 @@
 """Faults: what goes wrong on links, at nodes and in the world. Each is one small class."""
 
-from graphlms.network.faults import links, nodes, world
+from graphlms.network.faults import attacks, links, nodes, world
 from graphlms.network.faults.base import (
     Changing,
     Crashing,
@@ -11,6 +11,7 @@ from graphlms.network.faults.base import (
     Fault,
     Forging,
     Garbling,
+    Receiver,
     Repeating,
     Sensing,
 )
@@ -26,7 +27,7 @@ FAULTS: dict[str, type[Fault]] = {
     "crash": nodes.Crash,
     "sleep": nodes.Sleep,
     "sensor": nodes.Sensor,
-    "byzantine": nodes.Byzantine,
+    "byzantine": attacks.Byzantine,
     "move": world.Move,
     "jump": world.Jump,
     "drift": world.Drift,
@@ -43,6 +44,7 @@ __all__ = [
     "Fault",
     "Forging",
     "Garbling",
+    "Receiver",
     "Repeating",
     "Sensing",
 ]

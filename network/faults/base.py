@@ -96,7 +96,7 @@ class Fault(Settings, Stateful):
         Stateful.__init__(fault, scope.batch.memory)
         fault.scope = scope
         fault.setup()
-        for method in ("garble", "distort", "forge", "sense"):
+        for method in ("garble", "distort", "forge", "forge_for", "sense"):
             isolate(fault, method)
         return fault
 
@@ -226,14 +226,50 @@ class Crashing(Downing):
     processes are killed. `fires` stays as it is."""
 
 
+@dataclass
+class Receiver:
+    """What an informed attack knows of a node that it lies to. Values are as they were before
+    encoding, and with free clocks they are each node's latest."""
+
+    own: Array
+    """What the receiver itself sends: entries × lanes, or like `theirs` on a port with `each`."""
+    theirs: Array
+    """What its neighbours would send: degree × entries × lanes."""
+    honest: Array
+    """Its neighbours that are up and tell no lie now: degree × lanes."""
+    lying: Array
+    """Those that are up and at which this fault fires: degree × lanes."""
+    weights: Array
+    """The weights of its combination rule if it trusts every neighbour: degree × lanes."""
+    entries: slice
+    """Which entries of the port these are. That is all, unless the encoding sends them in turns."""
+
+    def copy(self) -> "Receiver":
+        return deepcopy(self)
+
+
 class Forging(Fault):
     """Its nodes are dishonest, and are left out of the scores."""
 
     acts_on_messages: ClassVar[bool] = True
 
+    @property
+    def flips_labels(self) -> bool:
+        """Whether its nodes learn class C − 1 − y for y where it fires."""
+        return False
+
+    def is_informed(self, kind: str) -> bool:
+        """Whether `forge_for` takes the place of `forge` on that kind of port."""
+        return type(self).forge_for is not Forging.forge_for
+
     def forge(self, values: Array, kind: str, iteration: int) -> Array:
         """What is sent in place of `values` where the fault fires: entries × lanes, or degree ×
         entries × lanes if each neighbour gets its own."""
+        raise NotImplementedError
+
+    def forge_for(self, receiver: Receiver, kind: str, iteration: int) -> Array:
+        """What each receiver gets from its lying neighbours: entries × lanes, or degree × entries ×
+        lanes if each liar says something else. Here the lanes are the receivers."""
         raise NotImplementedError
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.agents.settings import Count
-from graphlms.network.faults.base import Crashing, Downing, Forging, Sensing
+from graphlms.network.faults.base import Crashing, Downing, Sensing
 from graphlms.network.faults.links import Deviation, Modest, Rate
 
 
@@ -75,40 +75,3 @@ class Sensor(Sensing):
         else:
             faulty = self.stuck_at = np.where(np.isnan(self.stuck_at), readings, self.stuck_at)
         return np.where(self.affected, faulty, readings)
-
-
-@dataclass(kw_only=True)
-class Byzantine(Forging):
-    """The nodes learn as usual, but lie in what they send."""
-
-    attack: Literal["noise", "constant", "flip", "drift"] = "noise"
-    """`noise` adds Gaussian noise of deviation `size`; `constant` sends `size` in every entry;
-    `flip` sends −`size` times the truth; `drift` adds an offset that creeps up to `size`."""
-    size: Modest | None = None
-    """Default: 1, but 0.02 for `drift`, which stays under the trust threshold."""
-    ramp: Count = 500
-    """For `drift`: rounds until the offset is full."""
-    forges: tuple[Literal["estimates", "signals", "other"], ...] = ("estimates",)
-    """The parts of the message that are forged. `other` is what else a rule sends."""
-
-    def check(self) -> None:
-        if self.nodes is None:
-            raise ValueError("an attack needs `nodes`")
-        if not self.forges:
-            raise ValueError("it can never fire: `forges` is empty")
-        if self.size is None:
-            self.size = 0.02 if self.attack == "drift" else 1.0
-
-    def forge(self, values: Array, kind: str, iteration: int) -> Array:
-        assert self.size is not None
-        if kind not in self.forges:
-            return values
-        match self.attack:
-            case "noise":
-                return values + self.size * self.normal(iteration, kind, values.shape[-2:-1])
-            case "constant":
-                return np.full_like(values, self.size)
-            case "flip":
-                return -self.size * values
-            case "drift":
-                return values + self.size * min(1, (iteration - self.start + 1) / self.ramp)

@@ -38,6 +38,7 @@ class FaultPlan:
         self.is_calm = is_harmless and circumstances.are_links_sure
         """Whether every node measures and hears what it would in a perfect network."""
         self.downing, self.sensing = of(self.active, base.Downing), of(self.active, base.Sensing)
+        self.flipping = [fault for fault in of(self.active, base.Forging) if fault.flips_labels]
         self._by_exchange = [active]
         self._backwards: dict[tuple[int, int], Fault] = {}
         self._downing_now: list[base.Downing] = []
@@ -127,10 +128,10 @@ class FaultPlan:
         return ~self._either(span, masks)
 
     def crashed_senders(self, iteration: int) -> Array:
-        return self._senders_among([f for f in self._crashes if iteration in f.scope.period])
+        return self.senders_among([f for f in self._crashes if iteration in f.scope.period])
 
     def lying_senders(self) -> Array:
-        return self._senders_among(of(self.active, base.Forging))
+        return self.senders_among(of(self.active, base.Forging))
 
     def times_fired(self, met: Iterable[tuple[int, Fault]], links: Array) -> Array:
         """How often each fault fired in the planned span, for an algorithm whose messages have
@@ -145,8 +146,8 @@ class FaultPlan:
                 )
         return counts
 
-    def _senders_among(self, faults: Sequence[Fault]) -> Array:
-        """degree × lanes."""
+    def senders_among(self, faults: Sequence[Fault]) -> Array:
+        """The links in from the nodes of those faults: degree × lanes."""
         batch, columns = self.batch, [fault.scope.column for fault in faults]
         if not columns:
             return np.zeros((batch.width, batch.lanes), bool)

@@ -8,9 +8,10 @@ from graphlms.agents.memory import Array
 from graphlms.agents.messages.port import Port
 from graphlms.agents.messages.stream import Stream
 from graphlms.network.faults.base import Distorting, Forging, Garbling
-from graphlms.network.faults.plan import of
+from graphlms.network.faults.plan import FaultPlan, of
 from graphlms.network.links import stages
 from graphlms.network.links.fates import ALWAYS, NEVER, Fates
+from graphlms.network.links.informed import InformedLies
 from graphlms.network.links.mailbox import Mailbox
 from graphlms.network.links.message_buffer import BufferView, RowSpec
 from graphlms.network.links.stages import Stage
@@ -29,23 +30,28 @@ class Pipeline:
     needs_step = True
     """Whether it receives only when the nodes step."""
 
-    def __init__(self, port: Port, stream: Stream, fates: Fates, screen: float | None) -> None:
+    def __init__(
+        self, port: Port, stream: Stream, plan: FaultPlan, fates: Fates, screen: float | None
+    ) -> None:
         self.port, self.stream, self._fates = port, stream, fates
-        self._forging = of(fates.faults, Forging)
+        forging = of(fates.faults, Forging)
+        self._forging = [fault for fault in forging if not fault.is_informed(port.kind)]
+        is_informed = len(self._forging) < len(forging)
+        self._lies = InformedLies(port, stream, forging, plan) if is_informed else None
         self._presence = stages.Presence(stream) if self._needs_presence() else None
         self._screening = None if screen is None else self._new_screening(screen)
-        self._on_codes: list[Stage] = [self._presence] if self._presence else []
+        self._on_codes: list[Stage] = [stage for stage in (self._presence, self._lies) if stage]
         self._on_codes += self._prepare_transit()
         self._on_codes += [stages.Garble(stream, f, fates) for f in of(fates.faults, Garbling)]
         self._on_codes += [self._screening] if self._screening else []
         self._on_values = [stages.Distort(port.kind, f) for f in of(fates.faults, Distorting)]
 
         self.row_specs = [RowSpec(stream.rows, stream.is_per_link)]
-        self.row_specs += [self._presence.row_spec] if self._presence else []
+        self.row_specs += [stage.row_spec for stage in (self._presence, self._lies) if stage]
         self._is_untouched = stream.is_plain and not (self._on_codes or self._on_values)
         self.is_regular = fates.is_certain and not (self._presence or self._screening)
         """Whether the schedule alone decides what the ledger books."""
-        is_altered = self._forging or self._presence or self._screening
+        is_altered = forging or self._presence or self._screening
         self._sends_as_is = stream.is_verbatim and stream.period == 1 and not is_altered
         self.is_direct = self._sends_as_is and self._is_untouched and self._comes_at_once()
         """Whether the port hears just what was sent in every iteration, and so needs no opening."""
@@ -69,8 +75,9 @@ class Pipeline:
 
     def attach(self, views: Iterator[BufferView]) -> None:
         self.out, self._read = next(views)
-        if self._presence:
-            self._presence.attach(next(views))
+        for stage in (self._presence, self._lies):
+            if stage:
+                stage.attach(next(views))
         if self.is_direct:
             self.port.take(self.stream, self._read(), self.stream.node.hears, hears_all=True)
 
@@ -85,19 +92,22 @@ class Pipeline:
         stream, port = self.stream, self.port
         if count % stream.period != stream.phase:
             return
-        values = port.value if stream.period == 1 else port.value[..., stream.entries, :]
+        values = port.value
         for fault in self._forging:
             if fault.scope.fires_at(iteration):
                 forged = fault.forge(values, port.kind, iteration)
                 values = np.where(fault.scope.mask_at(iteration), forged, values)
+        codes = values = values if stream.period == 1 else values[..., stream.entries, :]
         sending: Array | np.bool = np.True_
         if not stream.is_verbatim:
-            values, sending = stream.encode(values, count, port.wanted, port.when)
-        self.out[...] = values
+            codes, sending = stream.encode(values, count, port.wanted, port.when)
+        self.out[...] = codes
+        if self._lies:
+            self._lies.announce(iteration, count, values, sending)
         if self._presence:
             self._presence.announce(iteration, sending & self._fates.awake_at(iteration))
         if self._screening:
-            self._screening.screen.note_own(values)
+            self._screening.screen.note_own(codes)
 
     def receive(self, iteration: int, count: int) -> None:
         """Hand the port what has come."""

@@ -32,18 +32,19 @@ class Routes:
             if port.streams:
                 fates = self._fates_of(port)
                 if port not in self.by_port:
+                    kind = TimedPipeline if self._clock else Pipeline
                     self.by_port[port] = [
-                        (TimedPipeline if self._clock else Pipeline)(port, stream, fates, screen)
-                        for stream in port.streams
+                        kind(port, stream, self._faults, fates, screen) for stream in port.streams
                     ]
                 parts[fates] += self.by_port[port]
         return [Message(fates, group, self._is_broadcast(group)) for fates, group in parts.items()]
 
     def add_untouched(self, port: Port) -> None:
         """Add a port of the world's, which no fault reaches and no ledger books."""
-        fates = Fates(self._faults.none(), 0, {}, retries=0)
+        plan = self._faults.none()
+        fates = Fates(plan, 0, {}, retries=0)
         if port.streams:
-            self.by_port[port] = [Pipeline(port, stream, fates, None) for stream in port.streams]
+            self.by_port[port] = [Pipeline(port, each, plan, fates, None) for each in port.streams]
 
     def ports_to_open(self) -> list[Port]:
         return [port for port, (first, *_) in self.by_port.items() if not first.is_direct]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,11 @@ from graphlms.network.faults.plan import FaultPlan
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.problems.offsets import NO_OFFSETS, Offsets
+
+P = TypeVar("P", bound="Problem")
+Gradient = Callable[[Array], Array]
+Gradients = Callable[[int], Gradient]
+"""The gradient on each iteration's samples."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +59,30 @@ class Problem:
         """Only what decides the iterations before that one."""
         return self
 
+    def flipped(self) -> Self | None:
+        """The same with class C − 1 − y in the place of each y, or None if it has no classes."""
+        return None
+
     def memory(self, runs: int, algorithms: int) -> float:
         """Bytes for its samples and records, where those are many."""
         return 0
+
+
+class Flipping:
+    """The gradients of a batch, some of whose nodes may learn from flipped labels."""
+
+    def __init__(self, problem: P, faults: FaultPlan, gradients: Callable[[P], Gradients]) -> None:
+        self._faults, self._true = faults.flipping, gradients(problem)
+        flipped = problem.flipped() if faults.flipping else None
+        self._flipped = gradients(flipped) if flipped else self._true
+
+    def gradient_at(self, iteration: int) -> Gradient:
+        true = self._true(iteration)
+        if not any(iteration in fault.scope.period for fault in self._faults):
+            return true
+        masks = [f.scope.mask_at(iteration) for f in self._faults if f.scope.fires_at(iteration)]
+        flipped, lanes = self._flipped(iteration), np.logical_or.reduce(masks)
+        return (lambda at: np.where(lanes, flipped(at), true(at))) if masks else true
 
 
 class Errors(NamedTuple):

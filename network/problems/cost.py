@@ -58,6 +58,11 @@ class Cost(Stateful):
         """order × lanes, like `at`."""
         raise NotImplementedError
 
+    def flip_labels(self) -> None:
+        """For the attack `label-flip`: put class C − 1 − y in the place of each y. It is called
+        once after `setup`, on a second instance that only the attackers learn from."""
+        raise NotImplementedError
+
     def value(self, at: Array) -> Array | None:
         """The cost itself, for the report: lanes."""
         return None

@@ -15,7 +15,7 @@ from graphlms.network import portable
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.lanes.distributions import uniform
-from graphlms.network.problems.base import Environment, World
+from graphlms.network.problems.base import Environment, Flipping, Gradients, World
 from graphlms.problems.shared_optimum import SharedOptimum, SharedOptimumWorld
 from graphlms.problems.table.rows import Rows
 
@@ -50,6 +50,11 @@ class Samples(SharedOptimum):
     def world(self, environment: Environment) -> World:
         return SamplesWorld(self, environment)
 
+    def flipped(self) -> Self | None:
+        if self.loss != "logistic":
+            return None
+        return replace(self, rows=replace(self.rows, targets=-self.rows.targets))
+
     def memory(self, runs: int, algorithms: int) -> float:
         rows, order = self.rows.features.shape
         drawn = (self.batch or 0) * len(self.rows.ids) * (order + 1)
@@ -61,14 +66,15 @@ class SamplesWorld(SharedOptimumWorld):
     def __init__(self, problem: Samples, environment: Environment) -> None:
         super().__init__(problem, environment)
         batch, self._ridge = self.batch, problem.ridge
-        rows, slope = problem.rows.of(batch.ids), SLOPES[problem.loss]
         curvatures = problem.curvatures[np.searchsorted(problem.rows.ids, batch.ids)]
         self._curvature = batch.in_lanes(curvatures)
-        self._loss: _Drawn | _Moments | _Whole
+        self._loss = Flipping(problem, self.faults, self._gradients)
+
+    def _gradients(self, problem: Samples) -> Gradients:
+        batch, rows, slope = self.batch, problem.rows.of(self.batch.ids), SLOPES[problem.loss]
         if problem.batch:
-            self._loss = _Drawn(rows, slope, batch, problem.batch)
-        else:
-            self._loss = _Moments(rows, batch) if problem.is_tall else _Whole(rows, slope, batch)
+            return _Drawn(rows, slope, batch, problem.batch).gradient_at
+        return (_Moments(rows, batch) if problem.is_tall else _Whole(rows, slope, batch)).gradient_at
 
     def begin(self, iteration: int, programs: list[Program]) -> list[Round]:
         gradient = partial(self._with_ridge, self._loss.gradient_at(iteration))

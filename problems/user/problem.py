@@ -56,6 +56,7 @@ class UserKeys(RowKeys):
             rows=dealt.rows if dealt else None,
             curvature=1.0,
             headline=headline.name if headline else None,
+            has_classes=kind.flip_labels is not Cost.flip_labels,
         )
         is_sampled = kind.sample is not Cost.sample
         with blamed_on_plugin("data.problem: it failed while setting up", inputs.plugins):

@@ -15,7 +15,7 @@ from graphlms.agents.round import CostRound, Round
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes import draws
 from graphlms.network.lanes.distributions import Distribution
-from graphlms.network.problems.base import Environment, World
+from graphlms.network.problems.base import Environment, Flipping, Gradients, World
 from graphlms.network.problems.cost import Cost, Random
 from graphlms.problems.shared_optimum import SharedOptimum, SharedOptimumWorld
 from graphlms.problems.table.rows import Rows
@@ -31,6 +31,11 @@ class UserProblem(SharedOptimum):
     curvature: float
     headline: str | None
     """The measure that takes the place of the MSD. The optimum is then only zeros."""
+    has_classes: bool
+    is_flipped: bool = False
+
+    def flipped(self) -> Self | None:
+        return replace(self, is_flipped=True) if self.has_classes else None
 
     def part(self, topology: Topology) -> Self:
         return replace(self, rows=self.rows and self.rows.of(topology.nodes.id))
@@ -60,6 +65,8 @@ class Costs:
             padded = problem.rows.of(ids).padded()
             cost.features, cost.targets, cost.shares = map(self._in_lanes, padded)
         cost.setup(**problem.options)
+        if problem.is_flipped:
+            cost.flip_labels()
         isolate(cost, "gradient", shaped("order × lanes", problem.order, memory.lanes))
         isolate(cost, "measures", named_lanes(memory.lanes))
         self.cost = cost
@@ -87,19 +94,19 @@ class Costs:
 class UserWorld(SharedOptimumWorld):
     def __init__(self, problem: UserProblem, environment: Environment) -> None:
         super().__init__(problem, environment)
-        batch, self._curvature = self.batch, problem.curvature
-        self._costs = Costs(
-            problem,
-            environment.plugins,
-            batch.ids,
-            batch.nodes.label,
-            batch.memory,
-            batch.run_numbers,
-        )
-        self._headline = problem.headline
+        self._curvature, self._headline = problem.curvature, problem.headline
+        self._plugins = environment.plugins
+        self._gradients = Flipping(problem, self.faults, self._set_up)
+
+    def _set_up(self, problem: UserProblem) -> Gradients:
+        batch, labels = self.batch, self.batch.nodes.label
+        costs = Costs(problem, self._plugins, batch.ids, labels, batch.memory, batch.run_numbers)
+        if not problem.is_flipped:
+            self._cost = costs.cost
+        return costs.gradient_at
 
     def begin(self, iteration: int, programs: list[Program]) -> list[Round]:
-        gradient = self._costs.gradient_at(iteration)
+        gradient = self._gradients.gradient_at(iteration)
         return [CostRound(iteration, p.estimate, gradient, self._curvature) for p in programs]
 
     def end(self, iteration: int, programs: list[Program]) -> None:
@@ -113,4 +120,4 @@ class UserWorld(SharedOptimumWorld):
         return None
 
     def measures(self, program: Program) -> dict[str, Array]:
-        return self._costs.cost.measures(program.result())
+        return self._cost.measures(program.result())
