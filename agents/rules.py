@@ -36,6 +36,7 @@ RULES: dict[str, dict[str, type[Rule]]] = {
         "trimmed-mean": robust.TrimmedMean,
         "clipped": robust.Clipped,
         "ios": robust.OutlierScissor,
+        "leaky": robust.Leaky,
         CENTRALIZED: combine.Uniform,  # never called: each cluster is pooled instead
     },
 }

@@ -113,6 +113,9 @@ def remarks(algorithms: Sequence[Algorithm], data: Data, plugins: Plugins) -> It
     if (pieces := csgraph.connected_components(links, connection="strong")[0]) > 1:
         cause = f"the graph has {pieces:,} parts that do not all hear each other"
         yield f"{cause}, so the common optimum is out of reach"
+    for a in algorithms:
+        if a.combine == "leaky":
+            yield f"{a.name}: leaky links let each node go to the optimum of its own cost in time"
     for a in algorithms if np.ptp(links.sum(axis=1)) else ():
         if a.combine == "uniform" and not program_of(a, plugins).is_push:
             yield f"{a.name}: uniform weights count a node by its degree, which moves its goal"

@@ -18,9 +18,11 @@ from graphlms.network.engine.blame import LANES
 from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.loop import RoundLoop
 from graphlms.network.errors import InputError
-from graphlms.network.faults import Fault
+from graphlms.network.faults import Fault, Forging
+from graphlms.network.faults.plan import columns_of
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.problems.base import Problem
+from graphlms.network.runtime.job import Job
 from graphlms.scenarios.setup import Setup
 
 ITERATIONS = 48
@@ -72,9 +74,10 @@ def _in_a_fork(setup: Setup) -> str:
 
 def _objection(setup: Setup) -> str:
     job, iterations = setup.job, min(ITERATIONS, setup.data.iterations)
-    ids = _few_nodes(job.topology)
+    alike, neighbor = _few_nodes(job.topology)
+    ids, topology = np.union1d(alike, neighbor), _lying(job, neighbor)
     # The other nodes stand on a host that never sends, so what they say is zero.
-    topology = job.topology.placed(1 - np.isin(job.topology.nodes.id, ids)).part(ids)
+    topology = topology.placed(1 - np.isin(topology.nodes.id, ids)).part(ids)
     experiment = replace(
         job.experiment,
         faults=tuple(map(_from_the_start, job.experiment.faults)),
@@ -107,14 +110,24 @@ def _objection(setup: Setup) -> str:
     )
 
 
-def _few_nodes(topology: Topology) -> Array:
+def _few_nodes(topology: Topology) -> tuple[Array, Array]:
     """Up to three nodes of the commonest degree, and so of one batch, and the first's neighbour."""
     degrees = topology.nodes.degree
     counts = np.bincount(degrees)
     commonest = 1 + counts[1:].argmax() if len(counts) > 1 else 0
     alike = np.flatnonzero(degrees == commonest)[:3]
     neighbors = topology.part(alike[:1]).links_in.sender
-    return np.union1d(alike, neighbors[degrees[neighbors] <= MOST_DEGREE][:1])
+    return alike, neighbors[degrees[neighbors] <= MOST_DEGREE][:1]
+
+
+def _lying(job: Job, liars: Array) -> Topology:
+    """The topology with those nodes among the liars of each attack, so that its code runs."""
+    faults, targeted = job.experiment.faults, job.topology.nodes.targeted.copy()
+    for fault, column in zip(faults, columns_of(faults), strict=True):
+        if isinstance(fault, Forging):
+            targeted[liars, column] = True
+    nodes = replace(job.topology.nodes, targeted=targeted)
+    return replace(job.topology, nodes=nodes, neighbors=nodes)
 
 
 def _from_the_start(fault: Fault) -> Fault:

@@ -6,6 +6,8 @@ import numpy as np
 from settings_to_try import ENCODINGS
 
 ITERATIONS = 70
+PINNED = 24
+"""The results of the seeds below this are pinned, so new features go into the later ones."""
 
 
 def random_scenario(seed):
@@ -30,7 +32,28 @@ def random_scenario(seed):
         },
         "report": {"fault_impact": False},
     }
-    return scenario | ({"trace": {"nodes": [1]}} if has_edges and draw.random() < 0.3 else {})
+    scenario |= {"trace": {"nodes": [1]}} if has_edges and draw.random() < 0.3 else {}
+    return attacked(scenario) if seed >= PINNED and seed % 2 else scenario
+
+
+def attacked(scenario):
+    """The scenario with one more attack, and with defences in some of the algorithms."""
+    draw = random.Random(f"attack {scenario['seed']}")
+    sizes = [0.05 * entry for entry in range(scenario["data"]["order"])]
+    attack = draw.choice(
+        [
+            *[{"attack": "alie"}, {"attack": "dissensus"}] * 2,
+            {"attack": "offset", "size": sizes, "period": 20},
+        ]
+    )
+    attack |= draw.choice([{}, {"start": 11, "stop": 50}])
+    attack |= draw.choice([{}, {"forges": ["estimates", "signals", "other"]}])
+    algorithms = [
+        algorithm | {"combine": draw.choice(["clipped", "ios", "leaky", algorithm["combine"]])}
+        for algorithm in scenario["algorithm"]
+    ]
+    fault = {"kind": "byzantine", "nodes": draw.sample(range(3), draw.randint(1, 2))} | attack
+    return scenario | {"algorithm": algorithms, "fault": [*scenario["fault"], fault]}
 
 
 def _graph(draw):

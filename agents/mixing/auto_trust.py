@@ -120,6 +120,9 @@ class Auto(Trust):
         for two passes in a row also stops the random lie that lands near the truth."""
         return super().trusted() & self.passed_twice
 
+    def own_fit(self) -> tuple[Array, Array]:
+        return self.reference, self.variance
+
     def _keeps_company(self, now: Round) -> Array:
         apart = now.theirs - now.estimate
         apart *= apart

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphlms.agents.arithmetic import count, einsum, ones_where
 from graphlms.agents.memory import Array
+from graphlms.agents.mixing.trust import Trust
 from graphlms.agents.round import Round
 from graphlms.agents.rule import Rule
 
@@ -20,6 +21,11 @@ def metropolis_weight(degree: Array, other: Array) -> Array:
 class Combination(Rule):
     is_symmetric: ClassVar[bool] = False
     """Whether both ends of a link give it the same weight, also if their degrees differ."""
+    is_for_estimates: ClassVar[bool] = False
+    """Whether it suits only the port that the trust rule judges. Others then get equal weights."""
+
+    def accompany(self, trust: Trust) -> None:
+        """Called once after `setup`, for a rule that asks the node's trust rule."""
 
     def combine(self, now: Round, use: Array) -> Array:
         """h_k(i+1), as a new array. `use` marks the neighbours that are trusted and were heard."""
@@ -35,11 +41,7 @@ class Uniform(Combination):
     """Equal weights over the node itself and the neighbours in use: (7b) under (11)."""
 
     def combine(self, now: Round, use: Array) -> Array:
-        ones = ones_where(use)
-        total = einsum("dl,dml->ml", ones, now.theirs)
-        total += now.own
-        total /= count(use, 1) if use.size > _FEW else np.add.reduce(ones, initial=1.0)
-        return total
+        return plain_mean(now, use)
 
 
 class Metropolis(Combination):
@@ -94,6 +96,14 @@ class RelativeVariance(Combination):
         precision = counts / np.maximum(self.variance, self._LEAST)
         total = precision.sum(axis=0)
         return _blend(now, precision[1:] / np.where(total > 0, total, 1))
+
+
+def plain_mean(now: Round, use: Array) -> Array:
+    ones = ones_where(use)
+    total = einsum("dl,dml->ml", ones, now.theirs)
+    total += now.own
+    total /= count(use, 1) if use.size > _FEW else np.add.reduce(ones, initial=1.0)
+    return total
 
 
 def neighborhood(now: Round) -> Array:

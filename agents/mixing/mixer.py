@@ -8,7 +8,7 @@ import numpy as np
 from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.memory import Array
 from graphlms.agents.messages.port import Port
-from graphlms.agents.mixing.combine import Combination
+from graphlms.agents.mixing.combine import Combination, plain_mean
 from graphlms.agents.mixing.trust import Trust
 from graphlms.agents.node import Node
 from graphlms.agents.round import Round
@@ -24,6 +24,7 @@ class Mixer:
         self.trust: Trust = build("trust")
         self.trust.accompany(lambda: build("adapt"))
         self.combination: Combination = build("combine")
+        self.combination.accompany(self.trust)
         self.rules: list[Rule] = [self.trust, self.combination]
         self.needs_estimates = self.trust.needs_estimates
         self._has_every_link = bool(node.hears.all())
@@ -41,6 +42,8 @@ class Mixer:
         use = self.trust.trusted()
         if not (now.heard_all and self._has_every_link):
             use = use & now.heard
+        if not judge and self.combination.is_for_estimates:
+            return plain_mean(now, use)
         return self.combination.combine(now, use)
 
     def _judge_remembered(self, now: Round, age: Array, judge: bool) -> None:

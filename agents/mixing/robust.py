@@ -5,6 +5,7 @@ import numpy as np
 from graphlms.agents.arithmetic import count, einsum
 from graphlms.agents.memory import Array
 from graphlms.agents.mixing.combine import Combination, Metropolis, neighborhood
+from graphlms.agents.mixing.trust import Trust
 from graphlms.agents.round import Round
 
 
@@ -71,6 +72,36 @@ class OutlierScissor(Metropolis):
             furthest = np.where(weights > 0, _squares(gaps - mean()), -1).argmax(axis=0)
             weights = weights * (self._slots != furthest)
         return now.own + mean()
+
+
+class Leaky(Combination):
+    """Equal weights on ψ_ℓ − ψ_k − m_ℓ, where m_ℓ is the running mean of ψ_ℓ − ψ_k.
+
+    So a steady lie has no lasting effect. One that changes would still add up for a while. Where
+    the trust rule has a fit of the node's own samples, the estimate therefore moves no further
+    from that fit than `sigmas` of its deviations, or than it was before.
+    """
+
+    is_for_estimates = True
+
+    def setup(self, window: float = 600, sigmas: float = 1.25) -> None:
+        if not (window >= 1 and sigmas > 0):
+            raise ValueError("`window` must be at least 1, and `sigmas` above 0")
+        self.window, self.sigmas = window, sigmas
+        self.mean_gaps = self.state(self.node.degree, self.node.order)
+
+    def accompany(self, trust: Trust) -> None:
+        self._trust = trust
+
+    def combine(self, now: Round, use: Array) -> Array:
+        news = _gaps(now, use) - self.mean_gaps * use[:, None]
+        self.mean_gaps += news / self.window
+        combined = now.own + news.sum(axis=0) / count(use, 1)
+        if not (own_fit := self._trust.own_fit()):
+            return combined
+        center, reach = own_fit[0], self.sigmas * np.sqrt(own_fit[1])
+        least, most = np.fmin(center - reach, now.estimate), np.fmax(center + reach, now.estimate)
+        return np.minimum(np.maximum(combined, least), most)
 
 
 def _gaps(now: Round, use: Array) -> Array:

@@ -55,6 +55,11 @@ class Trust(Rule):
         """Column k of E_i, equation (10): degree × lanes of booleans."""
         return self.level > self._enough
 
+    def own_fit(self) -> tuple[Array, Array] | None:
+        """If it keeps one: an estimate from the node's own samples alone, and the variance of each
+        entry, both order × lanes."""
+        return None
+
 
 class Distance(Trust):
     """b = ‖ψ_ℓ(i+1) − h_k(i)‖² ≤ α: equation (12)."""
