@@ -4,14 +4,24 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from graphlms.emulator import Emulator, run
+    from graphlms.emulator import Emulator, run, search
     from graphlms.learning import GRASCale
     from graphlms.network.errors import InputError, RunError
     from graphlms.scenarios.schema.scenario import Scenario
     from graphlms.study.result import Result, load
 
 __version__ = "0.1.0"
-__all__ = ["Emulator", "GRASCale", "InputError", "Result", "RunError", "Scenario", "load", "run"]
+__all__ = [
+    "Emulator",
+    "GRASCale",
+    "InputError",
+    "Result",
+    "RunError",
+    "Scenario",
+    "load",
+    "run",
+    "search",
+]
 
 # Every actor imports this module, so it loads nothing until a name is asked for.
 _HOMES = {
@@ -23,6 +33,7 @@ _HOMES = {
     "Scenario": "scenarios.schema.scenario",
     "load": "study.result",
     "run": "emulator",
+    "search": "emulator",
 }
 
 

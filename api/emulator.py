@@ -2,22 +2,33 @@
 
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from graphlms.analysis.results.folder import Workspace
+from graphlms.analysis.results.result import Result as Stored
 from graphlms.network.errors import InputError
+from graphlms.network.runtime.cluster import is_cluster_at_hand
+from graphlms.network.runtime.limits import usable_cores
 from graphlms.network.runtime.progress import Progress
 from graphlms.scenarios.schema.scenario import Scenario, Source
 from graphlms.study.extending import Origin, move_state
-from graphlms.study.preflight import Preflight, preflight_of
+from graphlms.study.preflight import preflight_of
 from graphlms.study.result import Result, load
 from graphlms.study.runner import Runner
 from graphlms.study.study import Study
 
 Folder = str | os.PathLike[str]
+
+
+class _Work(NamedTuple):
+    name: str
+    identity: str
+    notes: Sequence[str]
+    measure: Callable[[Workspace | None], Stored]
+    """Given a workspace, it leaves the result in the draft too."""
 
 
 class Emulator:
@@ -85,27 +96,44 @@ class Emulator:
             preflight = preflight_of(Scenario(source, **tables).set(set or {}), self._runner)
             if origin:
                 origin.check(preflight.first, preflight.is_sweep)
-            for line in preflight.notes:
-                self._progress.note(line)
-            if not (out or resume):
-                return Result.of(
-                    Study(preflight, self._runner, None, self._progress).measure(origin)
-                )
-            folder = None if out is None or isinstance(out, bool) else Path(out).expanduser()
-            return self._run_into(folder, preflight, origin, resume, report is not False)
 
-    def _run_into(
+            def measure(workspace: Workspace | None) -> Stored:
+                return Study(preflight, self._runner, workspace, self._progress).measure(origin)
+
+            work = _Work(preflight.scenario.name, preflight.identity, preflight.notes, measure)
+            return self._do(work, out, resume, report is not False)
+
+    def search(
         self,
-        folder: Path | None,
-        preflight: Preflight,
-        origin: Origin | None,
-        resume: bool,
-        report: bool,
+        scenario: Source | None = None,
+        /,
+        *,
+        out: Folder | bool | None = None,
+        resume: bool = False,
+        report: bool | Mapping[str, Any] = True,
+        set: Mapping[str, Any] | None = None,
+        **tables: Any,
     ) -> Result:
-        if resume and folder and (stored := self._complete(folder, preflight.identity, report)):
+        """Do what the scenario's `[search]` table asks for. The arguments are those of `run`."""
+        from graphlms.study.search.search import OpenScenario, Search  # Optuna is slow to load
+
+        with self._turn():
+            tables |= {} if isinstance(report, bool) else {"report": report}
+            given = OpenScenario(scenario, **tables).set(set or {})
+            search = Search(given, self._runner, self._progress)
+            work = _Work(given.name, search.identity, search.whole.notes, search.run)
+            return self._do(work, out, resume, report is not False)
+
+    def _do(self, work: _Work, out: Folder | bool | None, resume: bool, report: bool) -> Result:
+        for line in work.notes:
+            self._progress.note(line)
+        if not (out or resume):
+            return Result.of(work.measure(None))
+        folder = None if out is None or isinstance(out, bool) else Path(out).expanduser()
+        if resume and folder and (stored := self._complete(folder, work.identity, report)):
             return stored
         with (
-            Workspace(folder, preflight.scenario.name, preflight.identity, resume) as workspace,
+            Workspace(folder, work.name, work.identity, resume) as workspace,
             self._told_how_to_resume(workspace),
         ):
             if resume and not workspace.can_resume:
@@ -113,8 +141,7 @@ class Emulator:
             if workspace.is_measured:
                 result = load(workspace.draft_path)
             else:
-                study = Study(preflight, self._runner, workspace, self._progress)
-                result = Result.of(study.measure(origin))
+                result = Result.of(work.measure(workspace))
             move_state(workspace.path, workspace.draft_path)
             task = "Writing the report" if report else "Storing the results"
             self._progress.update(task, 0, 1)
@@ -163,3 +190,25 @@ def run(
     """
     with Emulator(actors=actors, inline=inline, address=address) as emulator:
         return emulator.run(scenario, **arguments)
+
+
+def search(
+    scenario: Source | None = None,
+    /,
+    *,
+    actors: int | None = None,
+    inline: bool = False,
+    address: str | None = None,
+    progress: Progress | None = None,
+    **arguments: Any,
+) -> Result:
+    """Search on an `Emulator` of its own, by default with an actor for each core. The other
+    arguments are `Emulator.search`'s.
+
+    >>> steps = {"algorithm.*.step": {"from": 0.001, "to": 0.3, "log": True}}
+    >>> search("quickstart", search={"goal": "best", "trials": 20} | steps)  # doctest: +SKIP
+    """
+    if actors is None and not (inline or is_cluster_at_hand(address)):
+        actors = usable_cores()
+    with Emulator(actors=actors, inline=inline, address=address, progress=progress) as emulator:
+        return emulator.search(scenario, **arguments)

@@ -1,4 +1,4 @@
-"""The figures of docs/evidence.md: `auto` against the oracle, liars, and theory against runs.
+"""The figures of docs/evidence.md: `auto` against the oracle, and theory against runs.
 
     python benchmarks/trust.py [PART ...]
 
@@ -8,7 +8,6 @@
 import argparse
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -34,14 +33,6 @@ SETTINGS: dict[str, dict[str, Any]] = {
         for rate, period in ((0.3, 13), (0.5, 26), (0.5, 100))
     },
     "one-cluster": {"data": {"filters": [[0.5, 0.4, 0.9]]}},
-}
-ATTACKS = {
-    "noise": {"attack": "noise"},
-    "constant": {"attack": "constant"},
-    "flip": {"attack": "flip"},
-    "drift": {"attack": "drift"},
-    # Never believed for a moment, so this is the cost of merely doing without the six.
-    "shunned": {"attack": "constant", "size": 1000},
 }
 RULES = [
     *({"adapt": name} for name in ("plms", "lms", "nlms", "newton", "rls")),
@@ -84,29 +75,6 @@ def against_oracle(name: str) -> None:
     show(f"{name}: auto - oracle", auto - oracle)
     show(f"{name}: auto - nobody", auto - nobody)
     show(f"{name}: principal - oracle", principal - oracle)
-
-
-def liars() -> None:
-    def honest_msd(attack: dict[str, Any]) -> np.ndarray:
-        fault = [{"kind": "byzantine", "nodes": 0.1} | attack]
-        return np.array([msd(seed, [{"trust": "auto"}], fault=fault)[0] for seed in GRAPH_SEEDS])
-
-    truthful = honest_msd({"attack": "noise", "size": 0})
-    for name, attack in ATTACKS.items():
-        show(f"liars: {name}", honest_msd(attack) - truthful)
-
-
-def offsets() -> None:
-    """Six liars add a constant to the last entry, in the paper's own graph."""
-    kind = f"{Path(__file__).with_name('small_lie.py')}:LastEntry"
-    algorithms = [{"trust": trust} for trust in ("auto", "oracle", "nobody")]
-    for size in (0, 0.003, 0.01, 0.04, 0.16, 1):
-        fault = [{"kind": kind, "nodes": [3, 14, 25, 31, 44, 56], "size": size}]
-        quiet = {"fault_impact": False}
-        result = graphlms.run(
-            "paper", inline=True, runs=RUNS, algorithm=algorithms, fault=fault, report=quiet
-        )
-        print(f"offsets: {size:5}", result.algorithms["msd_db"].round(1).to_dict(), flush=True)
 
 
 def move() -> None:
@@ -162,7 +130,7 @@ def cost() -> None:
 
 PARTS: dict[str, Callable[[], None]] = {
     **{name: partial(against_oracle, name) for name in SETTINGS},
-    **{part.__name__: part for part in (liars, offsets, move, rules, patience, theory, cost)},
+    **{part.__name__: part for part in (move, rules, patience, theory, cost)},
 }
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from graphlms.problems.base import ProblemKeys
 from graphlms.problems.catalog import PROBLEMS
 from graphlms.readers.graphs.settings import GraphSettings
 from graphlms.readers.settings import ColumnSettings
+from graphlms.scenarios.schema.search import SearchSettings
 from graphlms.scenarios.schema.stop import StopSettings
 from graphlms.scenarios.schema.tables import (
     ReportSettings,
@@ -52,6 +53,7 @@ TABLES = {
     "`[trace]`": TraceSettings,
     "`[report]`": ReportSettings,
     "`[stop]`": StopSettings,
+    "`[search]`": SearchSettings,
     "`[runtime]`": Runtime,
     "`[[fault]]`": Fault,
 }

@@ -84,14 +84,16 @@ class Leaky(Combination):
 
     is_for_estimates = True
 
-    def setup(self, window: float = 600, sigmas: float = 1.25) -> None:
-        if not (window >= 1 and sigmas > 0):
+    def setup(self, window: float | None = None, sigmas: float = 1.0) -> None:
+        """m_ℓ remembers about `window` messages: by default 3,000 beside such a fit, else 100."""
+        if not ((window is None or window >= 1) and sigmas > 0):
             raise ValueError("`window` must be at least 1, and `sigmas` above 0")
-        self.window, self.sigmas = window, sigmas
+        self._given_window, self.sigmas = window, sigmas
         self.mean_gaps = self.state(self.node.degree, self.node.order)
 
     def accompany(self, trust: Trust) -> None:
         self._trust = trust
+        self.window = self._given_window or (3000 if trust.own_fit() else 100)
 
     def combine(self, now: Round, use: Array) -> Array:
         news = _gaps(now, use) - self.mean_gaps * use[:, None]

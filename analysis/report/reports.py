@@ -9,6 +9,7 @@ from graphlms.analysis.report.comparison import Comparison
 from graphlms.analysis.report.learning import learning_page
 from graphlms.analysis.report.page import Page, Plot, Table, templates
 from graphlms.analysis.report.run import run_page
+from graphlms.analysis.report.search import search_page
 from graphlms.analysis.report.sweep import sweep_page
 from graphlms.analysis.results.folder import Workspace
 from graphlms.analysis.results.result import Result, read_result, write_table
@@ -18,6 +19,8 @@ from graphlms.network.errors import InputError
 def page_of(result: Result) -> Page:
     if result.summary["task"] == "learning":
         return learning_page(result)
+    if "search" in result.summary:
+        return search_page(result)
     return sweep_page(result) if "sweep" in result.summary else run_page(result)
 
 
@@ -47,6 +50,9 @@ def report_on(folders: Sequence[Path], out: Path | None = None) -> Path:
     """Draw one folder's report again, or compare several. Returns the path of the page."""
     results = {name: read_result(folder) for name, folder in _named(folders).items()}
     first = results[next(iter(results))]
+    for name, result in results.items():
+        if len(results) > 1 and "search" in result.summary:
+            raise InputError(f"{name}: is a search; to compare what it found, run those scenarios")
     try:
         if len(results) > 1:
             comparison = Comparison(results)

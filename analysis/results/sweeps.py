@@ -66,10 +66,10 @@ def sweep_result(first: Setup, cells: list[Cell], inputs: dict[str, bytes]) -> R
     curves = _curves(cells)
     if first.settings.report.target is None and first.data.headline == MSD:
         _share_a_target(cells, sweep_settings(cells, curves))
-    rows = (_rows(number, cell) for number, cell in enumerate(cells))
-    tables = {"sweep": _table(rows, cells[0]["values"])}
+    rows = (rows_of_cell(number, cell) for number, cell in enumerate(cells))
+    tables = {"sweep": table_of(rows, cells[0]["values"])}
     if len(settings := sweep_settings(cells, curves)) < len(cells):
-        tables["means"] = _table(map(_mean_rows, settings), settings[0].values)
+        tables["means"] = table_of(map(_mean_rows, settings), settings[0].values)
     if curves is not None:
         tables["curves"] = curves
     summary = {
@@ -81,7 +81,9 @@ def sweep_result(first: Setup, cells: list[Cell], inputs: dict[str, bytes]) -> R
         "nodes": first.graph.nodes,
         "links": first.graph.links,
         "digest": joint_digest([cell.get("summary", {}).get("digest", "") for cell in cells]),
-        "runtime": _runtime([cell["summary"]["runtime"] for cell in cells if "summary" in cell]),
+        "runtime": joint_runtime(
+            [cell["summary"]["runtime"] for cell in cells if "summary" in cell]
+        ),
         "algorithms": {},
         "sweep": list(cells[0]["values"]),
         "cells": [
@@ -129,7 +131,7 @@ def _share_a_target(cells: list[Cell], settings: list[Setting]) -> None:
             targets.set_target(cell["summary"], target, cell["descents"])
 
 
-def _rows(number: int, cell: Cell) -> list[dict[str, Any]]:
+def rows_of_cell(number: int, cell: Cell) -> list[dict[str, Any]]:
     values = {key: _in_a_cell(value) for key, value in cell["values"].items()}
     problems, rows = divergences(cell), []
     for name in cell["summary"]["algorithms"] if "summary" in cell else problems:
@@ -146,11 +148,11 @@ def _mean_rows(setting: Setting) -> list[dict[str, Any]]:
         cell = {"status": "done", "summary": setting.summary}
     else:
         cell = next(cell for cell in setting.cells.values() if cell["status"] != "done")
-    rows = _rows(setting.number, cell | {"values": setting.values})
+    rows = rows_of_cell(setting.number, cell | {"values": setting.values})
     return [row | {"replicates": len(setting.cells)} for row in rows]
 
 
-def _table(groups: Iterable[list[dict[str, Any]]], swept: Container[str]) -> pd.DataFrame:
+def table_of(groups: Iterable[list[dict[str, Any]]], swept: Container[str]) -> pd.DataFrame:
     table = pd.DataFrame([row for rows in groups for row in rows])
     for key in table:
         if table[key].dtype == object:  # values of mixed types, or none at all
@@ -160,7 +162,7 @@ def _table(groups: Iterable[list[dict[str, Any]]], swept: Container[str]) -> pd.
     return table
 
 
-def _runtime(cells: list[dict[str, Any]]) -> dict[str, Any]:
+def joint_runtime(cells: list[dict[str, Any]]) -> dict[str, Any]:
     """The joint runtime facts of the cells that finished."""
     added = {key: sum(c[key] for c in cells) for key in ("startup_s", "iterate_s", "wire_bytes")}
     processes = sorted({process for cell in cells for process in cell["process_ids"]})

@@ -29,6 +29,12 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a key, such as graph.nodes=12."),
 ]
+Inline = Annotated[bool, typer.Option("--inline", help="Run here, without Ray.")]
+Address = Annotated[
+    str | None, typer.Option(metavar="ADDR", help="Join a Ray cluster: HOST:PORT or auto.")
+]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on from where it was stopped.")]
+Report = Annotated[bool, typer.Option(help="Draw the report, or store only the numbers.")]
 
 
 @app.command()
@@ -47,19 +53,15 @@ def run(
             metavar="K", help="Pack the nodes, or spread the cells of a sweep, over K actors."
         ),
     ] = None,
-    inline: Annotated[bool, typer.Option("--inline", help="Run here, without Ray.")] = False,
-    address: Annotated[
-        str | None, typer.Option(metavar="ADDR", help="Join a Ray cluster: HOST:PORT or auto.")
-    ] = None,
+    inline: Inline = False,
+    address: Address = None,
     assignments: Assignments = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with a stopped run.")] = False,
+    resume: Resume = False,
     extend: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Go on from this finished run, to more iterations."),
     ] = None,
-    report: Annotated[
-        bool, typer.Option(help="Draw the report, or store only the numbers.")
-    ] = True,
+    report: Report = True,
 ) -> None:
     """Run a scenario, and write its results and report."""
     if scenario is None and extend is None:
@@ -78,6 +80,40 @@ def run(
     ):
         result = emulator.run(
             scenario, out=out or True, resume=resume, extend=extend, report=report, set=changes
+        )
+    print_result(result)
+
+
+@app.command()
+def search(
+    scenario: Source,
+    out: Out = None,
+    actors: Annotated[
+        int | None,
+        typer.Option(metavar="K", help="Spread the trials over K actors. Default: one a core."),
+    ] = None,
+    inline: Inline = False,
+    address: Address = None,
+    assignments: Assignments = None,
+    resume: Resume = False,
+    report: Report = True,
+) -> None:
+    """Look for the best or worst values of some keys, or for a fault that breaks an algorithm."""
+    from graphlms import emulator
+    from graphlms.cli.terminal import TerminalProgress, print_result
+    from graphlms.scenarios.schema.scenario import parse_assignment
+
+    with TerminalProgress() as progress:
+        result = emulator.search(
+            scenario,
+            actors=actors,
+            inline=inline,
+            address=address,
+            progress=progress,
+            out=out or True,
+            resume=resume,
+            report=report,
+            set=dict(map(parse_assignment, assignments or [])),
         )
     print_result(result)
 

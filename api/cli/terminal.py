@@ -129,7 +129,9 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 def print_result(result: "Result") -> None:
     summary, screen = result.summary, console()
     screen.print()
-    if "sweep" in summary:
+    if "search" in summary:
+        _print_finds(result)
+    elif "sweep" in summary:
         _print_settings(result)
     else:
         rows = [
@@ -158,6 +160,19 @@ def print_result(result: "Result") -> None:
     assert result.folder
     page = result.folder / "report.html"
     screen.print(f"Report: {page}" if page.exists() else f"Results: {result.folder}")
+
+
+def _print_finds(search: "Result") -> None:
+    screen = console()
+    for name, find in search.summary["algorithms"].items():
+        screen.print(find["sentence"])
+        for line in caveats(name, find):
+            screen.print(f"  ! {line}")
+        if find["scenario"]:
+            path = f"{search.folder}/{find['scenario']}"
+            screen.print(f"  To see it again: {shlex.join(['graphlms', 'run', path])}")
+    if len(refused := search.trials[search.trials["status"] == "refused"]):
+        screen.print(f"Trials that were refused: {len(refused):,}; {refused['problem'].iloc[0]}")
 
 
 def _firings(summary: dict[str, Any]) -> Iterator[str]:

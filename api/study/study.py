@@ -6,6 +6,7 @@ from graphlms.network.errors import DivergenceError
 from graphlms.network.runtime.limits import usable_cores
 from graphlms.network.runtime.progress import Progress
 from graphlms.network.runtime.store import FolderStore, Store
+from graphlms.study.cells import Cells
 from graphlms.study.extending import Origin, describe_state
 from graphlms.study.outcomes import result_of
 from graphlms.study.partial_results import kept_if_interrupted, partial_run
@@ -64,7 +65,7 @@ class Study:
                 "An actor per node makes this sweep slow. For the same results sooner", cores
             )
         folder = self.workspace.path if self.workspace else None
-        sweep = Sweep(self.preflight, runner, self.store, folder, self.watch)
+        sweep = Sweep(self.preflight, Cells(runner, self.store, folder, self.watch))
         with kept_if_interrupted(self.workspace, self.progress, sweep.partial_result):
             return sweep.run()
 

@@ -14,6 +14,7 @@ from graphlms.readers.text import read_text
 from graphlms.scenarios.bundled import bundled
 from graphlms.scenarios.schema.classes import is_captured, with_classes_named
 from graphlms.scenarios.schema.rules import RuleFinder, located
+from graphlms.scenarios.schema.search import parsed_search
 from graphlms.scenarios.schema.tables import ScenarioSettings
 from graphlms.scenarios.schema.validation import nearest, validated
 
@@ -62,12 +63,17 @@ class Scenario:
         """A copy with dotted keys changed, as by `--set`. `algorithm.*.step` changes every one."""
         changed = object.__new__(Scenario)
         changed.name, changed.folder, changed.origin = self.name, self.folder, self.origin
-        changed.texts, tables = self.texts, self.tables
+        changed.texts = self.texts
+        changed._adopt(self.tables_with(values))
+        return changed
+
+    def tables_with(self, values: Mapping[str, Any]) -> Tables:
+        """Its tables with dotted keys changed, and not yet checked."""
+        tables = self.tables
         with self.blamed():
             for key, value in values.items():
                 tables = _with(tables, key.split("."), value, key)
-        changed._adopt(tables)
-        return changed
+        return tables
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -94,6 +100,7 @@ class Scenario:
             if isinstance(plain.get("sweep"), dict):
                 plain["sweep"] = dict(_flattened(plain["sweep"]))
             settings = _with_paths_located(validated(ScenarioSettings, plain), self.folder)
+            parsed_search(settings.search)
             self.settings: ScenarioSettings = replace(
                 settings,
                 algorithm=tuple(
@@ -154,7 +161,7 @@ def _with(table: Any, steps: list[str], value: Any, key: str) -> Any:
     if not steps:
         return value
     step, rest = steps[0], steps[1:]
-    if step == "sweep" and rest and key.startswith("sweep."):
+    if step in ("sweep", "search") and rest and key.startswith(f"{step}."):
         rest = [".".join(rest).strip('"')]
     if isinstance(table, dict):
         default: Any = {"algorithm": [{}], "fault": []}.get(step, {})

@@ -73,3 +73,5 @@ class ScenarioSettings(Settings):
     runtime: Runtime = field(default_factory=Runtime)
     sweep: dict[str, Annotated[list[Any], MinLen(1)]] = field(default_factory=dict)
     """Dotted keys, each with a list of values. Every combination is run."""
+    search: dict[str, Any] = field(default_factory=dict)
+    """What [`graphlms search`](#search) looks for. A plain run ignores it."""
