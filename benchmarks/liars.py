@@ -1,9 +1,9 @@
 """The figures of docs/evidence.md on liars: the worst attack that a search finds on each rule.
 
-    python benchmarks/liars.py [table | each | costs] [RULE ...]
+    python benchmarks/liars.py [table | each | costs | uneven] [RULE ...]
 
-Six of the paper's 60 nodes lie, and all use `auto`. The constants of `leaky` were chosen on the
-graph seeds 1 to 4, and it is measured here on ten others.
+But for `uneven`, six of the paper's 60 nodes lie, and all use `auto`. The constants of `leaky`
+were chosen on the graph seeds 1 to 4, and it is measured here on ten others.
 """
 
 import sys
@@ -84,8 +84,20 @@ def costs(rule: str) -> None:
         show(f"{rule} - uniform: {name}", gaps)
 
 
+def uneven(rule: str) -> None:
+    """The bundled `logistic` without its loss, where one node of 16 sends 3 in every entry."""
+    for split in ("even", "dirichlet"):
+        for name, attack in {"no lie": {"attack": "offset", "size": 0}, "a lie": {}}.items():
+            fault = {"kind": "byzantine", "nodes": [2], "attack": "constant", "size": 3} | attack
+            given = graphlms.Scenario("logistic", sweep={}, algorithm=[{"combine": rule}])
+            given = given.set({"fault": [fault], "data.split": split})
+            errors = [msd(given.set({"seed": seed})) for seed in GRAPH_SEEDS]
+            show(f"{rule}: {split}, {name}", errors)
+
+
 if __name__ == "__main__":
     parts = {"table": (table, RULES), "each": (each, ["leaky"]), "costs": (costs, ["leaky"])}
+    parts["uneven"] = (uneven, ["metropolis", "trimmed-mean", "clipped", "ios"])
     for part in sys.argv[1:2] or parts:
         if part not in parts:
             sys.exit(__doc__)

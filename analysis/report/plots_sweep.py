@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -121,7 +122,7 @@ def curves_over_key(grid: Grid, sheet: Sheet) -> None:
             if all(isinstance(value, int) for value in grid.values) and np.ptp(places) < 30:
                 drawing.count_along(panel.xaxis)
         else:
-            _name_ticks(panel.xaxis, [spelled(value) for value in grid.values])
+            _name_ticks(panel.xaxis, [spelled(value) for value in grid.values], len(axes))
     axes[0].set_ylabel(grid.any_entry.headline.title)
     if grid.any_entry.headline.is_rough:
         drawing.fit_scale(axes[0].yaxis, [entry.error for entry in grid.entries.values()])
@@ -153,8 +154,8 @@ def heat_maps(grid: Grid, sheet: Sheet) -> None:
             if text := format(error, style) * has_room + "*" * entry.is_unsettled:
                 panel.text(column, row, text, c=ink, ha="center", va="center", size=7)
         panel.set_xlabel(_keys([grid.key], 30))
-        _name_ticks(panel.xaxis, [spelled(value) for value in grid.values])
-    _name_ticks(axes[0].yaxis, grid.rows)
+        _name_ticks(panel.xaxis, [spelled(value) for value in grid.values], len(axes))
+    _name_ticks(axes[0].yaxis, grid.rows, len(axes))
     axes[0].set_ylabel(_keys(grid.other_keys, 34))
     sheet.figure.colorbar(image, ax=axes, label=grid.any_entry.headline.title)
 
@@ -167,9 +168,11 @@ def _are_numbers(values: list[Any]) -> bool:
     return all(type(value) in (int, float) for value in values)
 
 
-def _name_ticks(axis: Axis, names: list[str]) -> None:
+def _name_ticks(axis: Axis, names: list[str], panels: int) -> None:
     places = range(0, len(names), -(-len(names) // _MOST_TICKS))
     labels = [short(names[place], 20) for place in places]
+    if panels == 1:  # there is room for a second line, and a third
+        labels = [fill(short(names[place], 60), 22) for place in places]
     is_crowded = axis.axis_name == "x" and sum(map(len, labels)) > 20  # type: ignore[attr-defined]
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
     axis.set_ticks(places, labels, **(slant if is_crowded else {}))

@@ -111,7 +111,7 @@ def _curves(result: Result) -> Iterator[Block]:
         caption = sentences(
             f"{headline_of(result.summary).subject} as the network learns, in short means.",
             result.summary["search"]["goal"] != "break" and "Both are on the unseen runs.",
-            "A run that diverged has no curve.",
+            "Each panel has a scale of its own, and a run that diverged has no curve.",
             len(names) > MOST_PANELS and f"Only the first {MOST_PANELS} algorithms are drawn.",
         )
         yield Plot("error", partial(_draw_curves, result, names[:MOST_PANELS]), caption)
@@ -147,19 +147,23 @@ def _refused(trials: pd.DataFrame) -> Table:
     )
 
 
-def _panels(result: Result, names: list[str], sheet: Sheet) -> Iterator[tuple[Axes, str, Any]]:
+def _panels(
+    result: Result, names: list[str], sheet: Sheet, *, sharey: bool
+) -> Iterator[tuple[Axes, str, Any]]:
     series = list(result.summary["algorithms"])
-    for axes, name in zip(sheet.panels(names, 0.85, sharey=True), names, strict=True):
+    for axes, name in zip(sheet.panels(names, 0.85, sharey=sharey), names, strict=True):
         axes.grid(True)
         yield axes, name, mark(series.index(name))["color"]
 
 
 def _draw_curves(result: Result, names: list[str], sheet: Sheet) -> None:
     headline, keys = headline_of(result.summary), dict[str, Artist]()
-    for axes, name, color in _panels(result, names, sheet):
+    for axes, name, color in _panels(result, names, sheet, sharey=False):
         for label, curve in rows_of(result.curves, name).groupby("trial", sort=False):
             is_reference = label in ("as given", "without")
-            look: dict[str, Any] = {"ls": "--", "c": GREY} if is_reference else {"ls": "-", "c": color}
+            look: dict[str, Any] = (
+                {"ls": "--", "c": GREY} if is_reference else {"ls": "-", "c": color}
+            )
             axes.plot(curve["iteration"], curve[headline.name], **look)
             keys[str(label)] = Line2D([], [], ls=look["ls"], c=GREY if is_reference else "black")
         axes.set_xlabel("Iteration")
@@ -172,7 +176,7 @@ def _draw_trials(result: Result, key: str, measure: Measure, sheet: Sheet) -> No
     finds, keys = result.summary["algorithms"], dict[str, Artist]()
     trials = result.trials[result.trials[key].notna() & (result.trials["status"] != "refused")]
     names = list(dict.fromkeys(trials["algorithm"]))[:MOST_PANELS]
-    for axes, name, color in _panels(result, names, sheet):
+    for axes, name, color in _panels(result, names, sheet, sharey=True):
         own = rows_of(trials, name)
         x, y = (own[column].to_numpy(float) for column in (key, measure.name))
         axes.plot(x, y, "o", c=color, ms=3, alpha=0.7)

@@ -25,6 +25,7 @@ class Setting:
     """The cells that agree in all swept keys but the seeds. Without swept seeds, that is one."""
 
     values: dict[str, Any]
+    """The swept values as they are shown, which leaves out what swept tables have in common."""
     cells: dict[int, Cell]
     curves: pd.DataFrame
     """Its rows of the sweep's table."""
@@ -133,20 +134,39 @@ def sweep_settings(cells: Sequence[Cell], curves: pd.DataFrame | None) -> list[S
     rows = curves.groupby("cell").indices
     groups: dict[str | int, dict[int, Cell]] = {}
     for number, cell in enumerate(cells):
-        others = _without_seeds(cell)
+        others = without_seeds(cell)
         name = number if others == cell["values"] else json.dumps(others, default=str)
         groups.setdefault(name, {})[number] = cell
+    values = [without_seeds(next(iter(group.values()))) for group in groups.values()]
+    shown = {key: _told_apart([own[key] for own in values]) for key in values[0]}
     return [
         Setting(
-            _without_seeds(next(iter(group.values()))),
+            {key: column[at] for key, column in shown.items()},
             group,
             curves.iloc[[row for number in group for row in rows.get(number, ())]],
         )
-        for group in groups.values()
+        for at, group in enumerate(groups.values())
     ]
 
 
-def _without_seeds(cell: Cell) -> dict[str, Any]:
+def _told_apart(values: list[Any]) -> list[Any]:
+    """Tables that share some entries, such as faults on the same nodes, by their other entries."""
+    if not all(isinstance(value, dict) for value in values):
+        return values
+    everywhere = [key for key in values[0] if all(key in table for table in values)]
+    shared = [key for key in everywhere if all(t[key] == values[0][key] for t in values)]
+    if not shared:
+        return values
+
+    def entry(key: str, value: Any) -> str:
+        is_name = key in everywhere and isinstance(value, str)
+        return value if is_name else f"{key} = {json.dumps(value, ensure_ascii=False)}"
+
+    brief = [", ".join(entry(k, v) for k, v in t.items() if k not in shared) for t in values]
+    return brief if all(brief) else values
+
+
+def without_seeds(cell: Cell) -> dict[str, Any]:
     return {key: value for key, value in cell["values"].items() if key not in SEEDS}
 
 

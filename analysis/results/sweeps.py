@@ -12,7 +12,7 @@ import pandas as pd
 from graphlms.agents.measure import MSD
 from graphlms.analysis.measures import diverged, finished, headline_of, measures_of
 from graphlms.analysis.results import target as targets
-from graphlms.analysis.results.replicates import SEEDS, Cell, Setting, sweep_settings
+from graphlms.analysis.results.replicates import SEEDS, Cell, Setting, sweep_settings, without_seeds
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.seconds import TIME_FACTS, curve_columns
 from graphlms.analysis.results.statistics import ratio
@@ -148,7 +148,9 @@ def _mean_rows(setting: Setting) -> list[dict[str, Any]]:
         cell = {"status": "done", "summary": setting.summary}
     else:
         cell = next(cell for cell in setting.cells.values() if cell["status"] != "done")
-    rows = rows_of_cell(setting.number, cell | {"values": setting.values})
+    rows = rows_of_cell(
+        setting.number, cell | {"values": without_seeds(setting.cells[setting.number])}
+    )
     return [row | {"replicates": len(setting.cells)} for row in rows]
 
 

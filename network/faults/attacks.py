@@ -41,7 +41,9 @@ class Byzantine(Forging):
         if self.size is None:
             self.size = USUAL_SIZES.get(self.attack, 1.0)
         if self.size is None and self.attack == "offset":
-            raise ValueError("an offset needs a `size`: a number, or a list with one for each entry")
+            raise ValueError(
+                "an offset needs a `size`: a number, or a list with one for each entry"
+            )
         if isinstance(self.size, tuple) and self.attack not in ("offset", "drift"):
             raise ValueError(f"the `size` of {self.attack} is a single number")
         if self.period and self.attack != "offset":

@@ -74,7 +74,9 @@ class SamplesWorld(SharedOptimumWorld):
         batch, rows, slope = self.batch, problem.rows.of(self.batch.ids), SLOPES[problem.loss]
         if problem.batch:
             return _Drawn(rows, slope, batch, problem.batch).gradient_at
-        return (_Moments(rows, batch) if problem.is_tall else _Whole(rows, slope, batch)).gradient_at
+        return (
+            _Moments(rows, batch) if problem.is_tall else _Whole(rows, slope, batch)
+        ).gradient_at
 
     def begin(self, iteration: int, programs: list[Program]) -> list[Round]:
         gradient = partial(self._with_ridge, self._loss.gradient_at(iteration))

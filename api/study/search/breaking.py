@@ -148,5 +148,5 @@ class Breaking:
             f"No passing {kinds} broke “{self.subject.name}” in {counted(trials, 'trial')}."
             + f" {refused:,} of them were refused." * bool(refused)
             + f" In {recovering:,}, its error was still coming down at the end." * bool(recovering)
-            + f" Harm below {self.measure.text(limit, with_unit=True)} would not show in this run."
+            + f" A lasting error below {self.measure.text(limit, with_unit=True)} would not show."
         )

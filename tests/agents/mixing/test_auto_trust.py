@@ -1,7 +1,5 @@
 """`auto` against the oracle, liars and change, and the defaults for recordings."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy import stats
@@ -138,8 +136,8 @@ def test_a_small_lie_in_every_entry_does_not_add_up(cliques):
 
 def test_a_small_lie_in_a_weak_entry_costs_what_cooperation_gains(inline):
     """The limit that the manual states."""
-    plugin = Path(__file__).parents[3] / "benchmarks" / "small_lie.py"
-    fault = {"kind": f"{plugin}:LastEntry", "nodes": [3, 14, 25, 31, 44, 56], "size": 0.04}
+    fault = {"kind": "byzantine", "nodes": [3, 14, 25, 31, 44, 56], "attack": "offset"}
+    fault |= {"size": [0, 0, 0.04]}
     quiet = {"fault_impact": False}
     result = inline.run("paper", runs=1, algorithm=[{}], fault=[fault], report=quiet)
     assert result.algorithms.msd_db["auto"] == pytest.approx(-11.2, abs=2)
