@@ -1,6 +1,6 @@
 """The figures of docs/evidence.md on liars: the worst attack that a search finds on each rule.
 
-    python benchmarks/liars.py [table | each | costs | uneven] [RULE ...]
+    python benchmarks/liars.py [table | published | each | costs | uneven] [RULE ...]
 
 But for `uneven`, six of the paper's 60 nodes lie, and all use `auto`. The constants of `leaky`
 were chosen on the graph seeds 1 to 4, and it is measured here on ten others.
@@ -65,6 +65,13 @@ def table(rule: str) -> None:
         show(f"{rule}: {name}", errors, found)
 
 
+def published(rule: str) -> None:
+    """The informed attacks at their default size and from the start, which a search may miss."""
+    for attack in ("alie", "dissensus"):
+        given = (scenario(rule, graph, attack).set({"fault.0.size": None}) for graph in GRAPH_SEEDS)
+        show(f"{rule}: {attack} as published", list(map(msd, given)))
+
+
 def each(rule: str) -> None:
     """The offsets are searched on each of the ten graphs, and measured on a run not seen."""
     for name in ("offset", "alternating"):
@@ -97,6 +104,7 @@ def uneven(rule: str) -> None:
 
 if __name__ == "__main__":
     parts = {"table": (table, RULES), "each": (each, ["leaky"]), "costs": (costs, ["leaky"])}
+    parts["published"] = (published, RULES)
     parts["uneven"] = (uneven, ["metropolis", "trimmed-mean", "clipped", "ios"])
     for part in sys.argv[1:2] or parts:
         if part not in parts:

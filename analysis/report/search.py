@@ -64,11 +64,14 @@ def _settings(result: Result) -> Iterator[Block]:
         }
 
     moving = [f"“{name}”" for name, find in finds.items() if find.get("settled") is False]
-    is_final = measure.name == headline_of(result.summary).name
+    headline = headline_of(result.summary)
+    is_final = measure.name == headline.name
     caption = sentences(
         f"{measure.heading or measure.name} at the {search['goal']} setting that was found. The "
         "search picks what did well on its own runs, so quote the value on unseen runs. As given "
         "is the scenario without the search, on those unseen runs too.",
+        measure.name.startswith("to_target.")
+        and f"The target is {headline.text(search['target'], with_unit=True)}.",
         is_final and moving and f"For {parts.listed(moving, 6)}: {UNSETTLED}",
         *[line for name, find in finds.items() for line in caveats(name, find)][:8],
     )

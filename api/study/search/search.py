@@ -189,6 +189,7 @@ class Search:
         search = {
             "goal": self.settings.goal,
             "measure": asdict(self._goals[0].measure),
+            "target": self.whole.settings.report.target,
             "keys": list(parsed_search(self.scenario.settings.search)[1]),
         }
         every = [trial.cell for trials in self._trials for trial in trials]

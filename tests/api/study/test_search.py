@@ -1,6 +1,7 @@
 """`search` finds what trying everything finds, and what it writes shows the find again."""
 
 import json
+import math
 import tomllib
 from itertools import combinations
 from pathlib import Path
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 
 import graphlms
 from graphlms import Emulator, InputError
+from graphlms.analysis.report.reports import page_of
 from graphlms.cli.main import app
 from graphlms.network.runtime.progress import Progress
 from graphlms.scenarios.schema.search import Range, Subset
@@ -58,7 +60,7 @@ def test_it_finds_the_heaviest_pair_in_a_third_of_the_trials(seed):
 
 
 def test_best_stores_a_scenario_for_each_algorithm_that_shows_its_find(inline, tmp_path):
-    result = inline.search(NOISY, out=tmp_path / "out")
+    result = inline.search(NOISY, out=tmp_path / "out", report=False)
     trials = pd.read_csv(tmp_path / "out" / "trials.csv")
     assert trials.groupby("algorithm").size().tolist() == [11, 11]
     assert set(trials.status) == {"done", "diverged"}
@@ -71,11 +73,13 @@ def test_best_stores_a_scenario_for_each_algorithm_that_shows_its_find(inline, t
         assert (again.digest[name], again.msd_db[name]) == (best.digest, find["value"])
         unseen = inline.run(tmp_path / "out" / find["scenario"], first_run=1).algorithms
         assert find["unseen"] == unseen.msd_db[name] != find["value"]
-        assert find["sentence"] in (tmp_path / "out" / "report.html").read_text()
+        assert find["sentence"] in page_of(result).section("In short")
     assert files == ["found/a-b.toml", "found/A-B-2.toml"]
     stored = graphlms.load(tmp_path / "out")
     assert (stored.inputs, set(stored.figures)) == (result.inputs, {"error", "trials", "trials-0"})
-    assert inline.search(tmp_path / "out" / "scenario.toml").digest == result.digest
+    assert tomllib.loads(stored.inputs["scenario.toml"].decode())["search"] == NOISY["search"]
+    drawn = stored.plot("trials-0").axes[0].lines[0].get_ydata()
+    assert min(filter(math.isfinite, drawn)) == stored.algorithms.value["a/b"]
 
 
 def test_a_search_is_the_same_on_actors(inline, packed):
@@ -153,6 +157,10 @@ def test_break_shrinks_to_one_lost_message_or_says_how_many_it_tried(inline, tmp
     assert "in 8 trials" in sound["sentence"]
     assert broken["sentence"].startswith("Losing the one message from node")
     assert "on port y" in broken["sentence"]
+    assert [row["Broken"] for row in page_of(result).section("Result")[0].rows] == [
+        "yes",
+        "not found",
+    ]
     again = inline.run(tmp_path / broken["scenario"]).summary
     assert again["algorithms"]["gradient-tracking"]["messages"]["lost"] == 1
     assert again["faults"][0]["impact"]["gradient-tracking"]["steady_db"] > 10
@@ -187,6 +195,15 @@ def test_break_finds_a_mistake_that_takes_overtaking(inline):
     assert sound.algorithms.msd_db.item() < -100 < find["value"]
     stored = tomllib.loads(result.inputs[find["scenario"]].decode())
     assert f"found/{stored['algorithm'][0]['program'].partition(':')[0]}" in result.inputs
+
+
+def test_swept_faults_are_named_by_what_sets_them_apart(inline):
+    faults = [{"kind": "byzantine", "nodes": [0], "attack": name} for name in ("alie", "flip")]
+    sweep = {"fault.0": [faults[0], faults[1] | {"size": 2}]}
+    result = inline.run(TABLE, iterations=5, fault=faults[:1], sweep=sweep)
+    rows = page_of(result).section("All cells")[0].rows
+    assert [row["fault.0"] for row in rows] == ["alie", "flip, size = 2"]
+    assert list(map(json.loads, result.sweep["fault.0"])) == sweep["fault.0"]
 
 
 def test_the_command(tmp_path, monkeypatch):
