@@ -49,10 +49,13 @@ def breaks() -> None:
 
 
 def planted() -> None:
-    """The mistake shows under no loss, and push-sum itself bears the delays."""
+    """The mistake shows under no loss or crash, and push-sum itself bears the delays."""
     average = TABLE | {"data": {"problem": "average"}, "iterations": 600}
     searched(
-        average | {"algorithm": [{"program": FLAWED}]}, goal="break", faults=["loss"], trials=50
+        average | {"algorithm": [{"program": FLAWED}]},
+        goal="break",
+        faults=["loss", "crash"],
+        trials=50,
     )
     for program in (FLAWED, "push-sum"):
         searched(average | {"algorithm": [{"program": program}]}, goal="break")

@@ -37,13 +37,13 @@ class SearchSettings(Settings):
     and `crash`. Default: `loss`, `delay` and `crash`."""
     batch: Count | None = None
     """The trials of each algorithm that are chosen together, and so can run side by side. Default:
-    a twentieth of `trials`, and at least 2."""
+    a twentieth of `trials`, but from 2 to 32."""
     seed: Whole | None = None
     """Decides which trials are drawn. Default: the scenario's."""
 
     @property
     def batch_size(self) -> int:
-        return self.batch or max(2, self.trials // 20)
+        return self.batch or min(32, max(2, self.trials // 20))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ such as the step just short of divergence, so every other later trial lies besid
 
 import math
 from collections.abc import Iterator
-from itertools import chain, combinations, product
+from itertools import chain, combinations, islice, product
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,8 @@ class Sampler:
 
     def ask(self, most: int) -> list[Values]:
         if self.is_exhaustive:
-            return [dict(zip(self._space, values, strict=True)) for values in self._all]
+            batch = islice(self._all, max(most, 32))  # it need not wait for their scores
+            return [dict(zip(self._space, values, strict=True)) for values in batch]
         proposals = (self._propose() for _ in range(min(most, self._left)))
         return [values for values in proposals if values]
 

@@ -182,7 +182,7 @@ def test_break_finds_a_mistake_that_takes_overtaking(inline):
         graph={"kind": "complete", "nodes": 3},
         data={"problem": "average"},
         algorithm=[{"program": FLAWED}],
-        search={"goal": "break", "faults": ["loss", "delay"]},
+        search={"goal": "break"},
     )
     (find,) = result.summary["algorithms"].values()
     assert "delay" in [fault["kind"] for fault in find["found"]]
