@@ -182,10 +182,10 @@ def test_break_finds_a_mistake_that_takes_overtaking(inline):
         graph={"kind": "complete", "nodes": 3},
         data={"problem": "average"},
         algorithm=[{"program": FLAWED}],
-        search={"goal": "break"},
+        search={"goal": "break", "faults": ["delay"]},
     )
     (find,) = result.summary["algorithms"].values()
-    assert "delay" in [fault["kind"] for fault in find["found"]]
+    assert all(len(fault["links"]) == 1 for fault in find["found"])
     assert json.loads(result.trials.faults[find["trial"]]) == find["found"]
     sound = inline.run(
         {"iterations": 80, "graph": {"kind": "complete", "nodes": 3}, "fault": find["found"]},
