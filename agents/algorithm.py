@@ -104,8 +104,9 @@ class Algorithm(Settings):
     trust_level: Annotated[float, Ge(0), Lt(1)] = 0.5
     """θ: a neighbour is trusted while its trust exceeds this."""
     combine: str | None = None
-    """`uniform`, `metropolis`, `relative-variance`, `trimmed-mean`, `centralized` or
-    `file.py:Class`. Default: `metropolis`, but `uniform` for diffusion that learns filters."""
+    """`uniform`, `metropolis`, `relative-variance`, `trimmed-mean`, `clipped`, `ios`, `leaky`,
+    `centralized` or `file.py:Class`. Default: `metropolis`, but `uniform` for diffusion that learns
+    filters."""
     trim: Annotated[float, Ge(0), Le(0.5)] = 0.25
     """For `trimmed-mean`: the share of the values that is dropped at each end. 0.5: the median."""
     sequence: Literal["adapt-then-combine", "combine-then-adapt"] | None = None

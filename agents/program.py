@@ -33,6 +33,8 @@ class Mixing(Protocol):
 
     def mix(self, now: Round, port: Port, *, judge: bool) -> Array: ...
 
+    def weights(self) -> Array: ...
+
     def trusted(self) -> Array: ...
 
     def trust_levels(self) -> Array: ...
@@ -218,6 +220,7 @@ class Program(Part[Algorithm]):
             silent=mixed and not self.mixer.needs_estimates,
         )
         port.exchange = beside.exchange if beside else len({p.exchange for p in self.ports})
+        port.weights = self.mixer.weights
         self.ports.append(port)
         if mixed and judged and not self.judged:
             self.judged = port

@@ -49,6 +49,8 @@ class Port:
         """The lanes that send the value, unless all do."""
         self.wanted = node.reaches
         """With `probe`: the neighbours that get every message."""
+        self.weights = lambda: node.hears / (1 + node.hears.sum(axis=0))
+        """What each neighbour's value counts for if all are trusted. Only attacks ask."""
         self.streams = (
             []
             if silent

@@ -57,6 +57,7 @@ class Result:
         """Write its files into an existing folder."""
         (folder / "summary.json").write_text(json.dumps(self.summary, indent=2) + "\n")
         for name, content in self.inputs.items():
+            (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_bytes(content)
         for name, table in self.tables.items():
             write_table(table, folder / f"{name}.csv")
@@ -74,7 +75,8 @@ def read_result(folder: str | os.PathLike[str]) -> Result:
         tables = {name: read_table(path / f"{name}.csv") for name in summary["tables"]}
         with np.load(path / "arrays.npz") as stored:
             arrays = dict(stored)
-        inputs = {file.name: file.read_bytes() for names in _INPUTS for file in path.glob(names)}
+        files = [file for names in _INPUTS for file in path.glob(names) if file.is_file()]
+        inputs = {str(file.relative_to(path)): file.read_bytes() for file in files}
     except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: the results cannot be read: {error}") from error
     return Result(summary, tables, arrays, inputs, path)
@@ -86,6 +88,7 @@ _INPUTS = (
     "graph-*.csv",
     "plugin-*",
     "fault-*",
+    "found/*",
     "input.parquet",
     "output.parquet",
     "samples.parquet",
