@@ -6,7 +6,7 @@ EDITABLE := --no-build-isolation --config-settings editable_mode=strict -e
 # A strict editable install links file by file, so it is redone when a folder gains or loses one.
 FOLDERS := $(shell find agents analysis api learning network problems readers scenarios -type d ! -name __pycache__)
 
-.PHONY: install run test test-quick test-cluster lint bench docs
+.PHONY: install run test test-quick test-cluster test-torch lint bench docs
 
 install: .venv/installed
 
@@ -34,6 +34,11 @@ test-quick: install
 
 test-cluster: install
 	$(BIN)/pytest tests/cluster
+
+# On Linux, PyPI's build brings several GB for CUDA. PIP_EXTRA_INDEX_URL can point to a CPU build.
+test-torch: install
+	$(PIP) torch
+	$(BIN)/pytest tests/pytorch
 
 lint: install
 	$(BIN)/ruff check .

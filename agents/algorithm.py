@@ -17,10 +17,11 @@ CENTRALIZED = "centralized"
 
 @dataclass(frozen=True, kw_only=True)
 class Encoding(Settings):
-    """How one part of the message is sent. The default is float64, always, to every neighbour."""
+    """How one part of the message is sent. The default is unrounded, always, to every neighbour."""
 
     format: str = "float64"
-    """`float64`, `float32`, `float16`, `bfloat16`, or your own codec as `file.py:Class`."""
+    """`float64`, `float32`, `float16`, `bfloat16`, or your own codec as `file.py:Class`. A model's
+    unknowns are float32, and go as that in place of float64."""
     bits: Annotated[int, Ge(1), Le(24)] | None = None
     """Quantise each number to this many bits."""
     differential: bool = False
@@ -89,6 +90,13 @@ class Algorithm(Settings):
     """After t steps of its own, a node's step is μ, μ / (1 + t/T) or μ / √(1 + t/T)."""
     decay_time: Positive = 100.0
     """T of the `schedule`."""
+    momentum: Annotated[float, Ge(0), Lt(1)] = 0.0
+    """β: a node steps along v ← βv + g in place of its gradient g."""
+    local_steps: Annotated[int, Ge(1), Le(10_000)] = 1
+    """The gradient steps in one iteration, each on a batch of its own, before the node sends."""
+    peers: Literal["matching", "exponential"] | None = None
+    """Talk to [one neighbour at a time](programs.md#momentum-local-steps-and-peers). Default: to
+    all of them."""
     regularization: NonNegative = 0.01
     """ε of equation (7a). `nlms`, `newton` and `rls` use it in the same sense."""
     trust: str | None = None
@@ -164,6 +172,8 @@ class Algorithm(Settings):
             "regularization",
             "schedule",
             "decay_time",
+            "momentum",
+            "local_steps",
             "sequence",
         )
         return Algorithm(

@@ -10,7 +10,7 @@ from numpy._core.multiarray import c_einsum as einsum
 
 from graphlms.agents.memory import Array
 
-__all__ = ["constant", "count", "einsum", "ones_where"]
+__all__ = ["constant", "count", "einsum", "ones_where", "weighted_sum"]
 
 
 def constant(value: float) -> Array:
@@ -21,6 +21,16 @@ def constant(value: float) -> Array:
 def ones_where(mask: Array) -> Array:
     """1.0 or 0.0. NumPy converts bytes more quickly than booleans."""
     return mask.view(np.uint8).astype(float)
+
+
+def weighted_sum(weights: Array, values: Array) -> Array:
+    """Over the neighbours, from degree × lanes and degree × entries × lanes. A model's float32
+    values go through BLAS, lane by lane."""
+    if values.dtype != np.float32:
+        return einsum("dl,dml->ml", weights, values)
+    if len(values) == 1:
+        return values[0] * weights.astype(np.float32)
+    return (weights.T.astype(np.float32, "C")[:, None] @ values.transpose(2, 0, 1))[:, 0].T
 
 
 def count(mask: Array, start: int = 0) -> Array:

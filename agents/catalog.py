@@ -4,6 +4,7 @@ from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.memory import Array
 from graphlms.agents.mixing.mixer import Mixer
 from graphlms.agents.node import Node
+from graphlms.agents.peers import with_peers
 from graphlms.agents.plugins import Plugins
 from graphlms.agents.program import Program
 from graphlms.agents.programs.admm import Admm
@@ -38,5 +39,6 @@ def build_program(
     node: Node, settings: Algorithm, plugins: Plugins, start: Array | float = 0.0
 ) -> Program:
     chosen = plugins.find(settings.program, PROGRAMS)
+    node = with_peers(node) if settings.peers else node
     mixer = Mixer(node, settings, lambda role: build_rule(role, node, settings, plugins))
     return chosen(node, settings, plugins, mixer, start)

@@ -23,7 +23,8 @@ class ClockSettings(Settings):
     waits. Default: `free` if one of its keys is given, under `csma`, or if there is no
     `timeout` and [the links bring a pace](time.md#two-clocks). Else `wait`."""
     compute: SecondsByNode | None = None
-    """The time that a step takes. Default: 0, but 0.001 for `wait` if nothing else takes time."""
+    """The time that a step takes, or each of its `local_steps`. Default: 0, but 0.001 for `wait` if
+    nothing else takes time."""
     compute_power: NonNegative | None = None
     """Watts that a node draws while it computes, on top of `links.idle_power`."""
     timeout: Seconds | None = None

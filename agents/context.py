@@ -18,6 +18,10 @@ class Traits:
     """All nodes seek the same optimum, which unequal weights would move."""
     has_gradient: bool = True
     """If not, the nodes only average what they start from."""
+    is_convex: bool = True
+    """If not, no optimum is known, and no step is known to be stable."""
+    is_float32: bool = False
+    """The unknowns are a model's, which the nodes hold and send as float32."""
     has_regressors: bool = False
     """A sample is a regressor with its output, which a node's sensors read."""
     has_signals: bool = False

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from graphlms.agents.guard import is_users, isolate, named_lanes
+from graphlms.agents.local_steps import LocalSteps
 from graphlms.agents.messages.port import Port
+from graphlms.agents.peers import Peers
 from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
 from graphlms.agents.rule import Rule
@@ -27,12 +29,20 @@ class Execution:
         self._observers = [r for r in program.rules if type(r).observe is not Rule.observe]
         self._exchanges = len({port.exchange for port in program.ports})
         self._is_users = is_users(program)
+        settings, node = program.settings, program.mixer.node
+        is_plain = not settings.momentum and settings.local_steps == 1
+        self._local_steps = None if is_plain else LocalSteps(node, settings)
+        self._peers = Peers(node, settings.peers) if settings.peers else None
         isolate(program, "measures", named_lanes(program.node.lanes))
 
     def start(self, now: Round) -> None:
         """Run up to the first exchange."""
         program = self.program
         program.begin(now)
+        if self._peers:
+            self._peers.choose(now.iteration)
+        if self._local_steps:
+            now = self._local_steps.within(now, program.step)
         for port in self._probing:
             port.wanted = program.neighbors_in_use()
         self._steps = self._checked(now) if self._is_users else program.iterate(now)
@@ -56,7 +66,7 @@ class Execution:
     def _checked(self, now: Round) -> Exchanges:
         """Hosts exchange frames of a fixed layout, so a user's program must keep to its ports."""
         program, name = self.program, type(self.program).__name__
-        now.estimate = now.estimate.copy()
+        now.estimate = program.now.estimate = now.estimate.copy()
         steps: Any = program.iterate(now.copy())
         sent: Any = None
         for exchange in range(self._exchanges + 1):

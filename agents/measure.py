@@ -18,7 +18,8 @@ TAKEN = frozenset(
     node_held_out_accuracy node_held_out_loss other_bytes payload_bytes received_bytes
     receiving_energy_j resent_bytes run runs_died runs_with_a_death scored_nodes seconds
     sending_energy_j sending_s sent settled signal_bytes sleep_energy_j status steps target
-    theory_msd_db theory_note time_note timeslot_s timeslots to_target total_bytes transmissions
+    theory_msd_db theory_note time_note timeslot_s timeslots to_target training_loss
+    total_bytes transmissions
     unmet waiting_s x y
     """.split()  # noqa: SIM905
 )

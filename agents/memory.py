@@ -24,19 +24,29 @@ class _State:
     fill: float | Array
     is_volatile: bool
     is_frozen_with_node: bool
+    model_type: Any = None
+    """If it is as large as a model: the type that it is held to."""
 
     def get(self) -> Array:
         return np.reshape(getattr(self.owner, self.attribute), self.saved_shape)
 
     def set(self, array: Array) -> None:
-        setattr(self.owner, self.attribute, array.reshape(self.shape))
+        array = array.reshape(self.shape)
+        kept = array if self.model_type is None else by_lane(array, self.model_type)
+        setattr(self.owner, self.attribute, kept)
+
+
+def by_lane(array: Array, dtype: Any) -> Array:
+    """The array with each lane's entries side by side in memory. It is copied only if need be."""
+    return np.ascontiguousarray(array.swapaxes(-1, -2), dtype).swapaxes(-1, -2)
 
 
 class Memory:
     """The state of some objects, by name. An owner may write to its arrays or replace them."""
 
-    def __init__(self, lanes: int) -> None:
-        self.lanes = lanes
+    def __init__(self, lanes: int, model_size: int = 0) -> None:
+        """State with `model_size` entries is float32 by default, and is laid out `by_lane`."""
+        self.lanes, self.model_size = lanes, model_size
         self._folded: tuple[int, ...] = ()
         self._states: dict[str, _State] = {}
         self.owners: list[Stateful] = []
@@ -47,11 +57,34 @@ class Memory:
         view.lanes, view._folded = degree * self.lanes, (degree, self.lanes)
         return view
 
-    def keep(self, owner: object, attribute: str, fill: float | Array, *manner: bool) -> None:
-        shape = getattr(owner, attribute).shape
+    def keep(
+        self, owner: object, attribute: str, fill: float | Array, is_volatile: bool, is_frozen: bool
+    ) -> None:
+        shape, dtype = getattr(owner, attribute).shape, getattr(owner, attribute).dtype
         saved_shape = (*shape[:-1], *self._folded) if self._folded else shape
         name = f"{len(self._states)} {type(owner).__name__}.{attribute}"
-        self._states[name] = _State(owner, attribute, shape, saved_shape, fill, *manner)
+        model_type = dtype if self.is_model(shape) else None
+        self._states[name] = _State(
+            owner, attribute, shape, saved_shape, fill, is_volatile, is_frozen, model_type
+        )
+
+    def is_model(self, shape: tuple[int, ...]) -> bool:
+        return len(shape) > 1 and 0 < self.model_size <= shape[-2]
+
+    def full(self, shape: tuple[int, ...], fill: float | Array, dtype: Any) -> Array:
+        if not self.is_model(shape):
+            return np.full(shape, fill, dtype)
+        is_usual = dtype is float and shape[-2] == self.model_size
+        array = np.zeros((*shape[:-2], shape[-1], shape[-2]), np.float32 if is_usual else dtype)
+        array.swapaxes(-1, -2)[...] = fill
+        return array.swapaxes(-1, -2)
+
+    def conform(self) -> None:
+        """Give a model's state the type and layout that it would have after a checkpoint."""
+        for state in self._states.values():
+            if state.model_type is not None:
+                kept = by_lane(getattr(state.owner, state.attribute), state.model_type)
+                vars(state.owner)[state.attribute] = kept
 
     def shapes_of(self, owner: object) -> dict[str, tuple[int, ...]]:
         return {s.attribute: s.shape for s in self._states.values() if s.owner is owner}
@@ -101,7 +134,9 @@ class Stateful:
 
         If it is `volatile`, so does a single round in which the node is down.
         """
-        return self._kept(np.full((*shape, self._memory.lanes), fill, dtype), fill, volatile)
+        return self._kept(
+            self._memory.full((*shape, self._memory.lanes), fill, dtype), fill, volatile
+        )
 
     def _kept(
         self,

@@ -2,10 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from graphlms.agents.memory import Array, Memory
+
+
+class Turns(NamedTuple):
+    """In which of the `turns` each link is used: degree × lanes, and −1 for never."""
+
+    links_in: Array
+    links_out: Array
+    turns: int
 
 
 @dataclass(eq=False)
@@ -43,6 +52,10 @@ class Node:
     links_vary: bool = False
     """Whether links come and go. The slots are then for every node that is ever a neighbour, and
     during the run `hears`, `reaches` and `neighbor_degrees` are those of the moment."""
+    turns: Callable[[str], Turns] | None = None
+    """The links' turns under each way of choosing `peers`."""
+    has_peers: bool = False
+    """Whether the links of the moment are only those that the algorithm's `peers` choose."""
     _copies: list["Node"] = field(init=False, default_factory=list)
 
     def copy(self) -> "Node":

@@ -15,7 +15,7 @@ from graphlms.agents.memory import Array
 from graphlms.agents.messages.port import GuardedPort, Port
 from graphlms.agents.node import Node
 from graphlms.agents.part import Part
-from graphlms.agents.plugins import Plugins
+from graphlms.agents.plugins import Plugins, is_plugin
 from graphlms.agents.round import Round
 from graphlms.agents.rule import Rule
 from graphlms.agents.schedule import Schedule
@@ -28,6 +28,7 @@ BIASED_LOAD = 0.1
 class Mixing(Protocol):
     """The trust rule and the combination rule of an algorithm, working together."""
 
+    node: Node
     rules: list[Rule]
     needs_estimates: bool
 
@@ -65,6 +66,8 @@ class Program(Part[Algorithm]):
     """Whether it weighs all nodes alike on a directed graph too."""
     needs_cost: ClassVar[bool] = False
     """Whether it forgets where it started, so that it can average only by way of a cost."""
+    needs_float64: ClassVar[bool] = False
+    """Whether it sends float64 even for a model, whose unknowns are float32."""
     mixes: ClassVar[bool] = True
     """Whether it calls `mix`, so that trust and combination rules apply."""
 
@@ -83,7 +86,7 @@ class Program(Part[Algorithm]):
             name=given.name or given.program.rpartition(":")[2],
             adapt=given.adapt or "lms",
             trust=given.trust or "everyone",
-            combine=given.combine or "metropolis",
+            combine=given.combine or ("uniform" if given.peers and cls.mixes else "metropolis"),
             sequence=given.sequence or "adapt-then-combine",
         )
 
@@ -104,6 +107,31 @@ class Program(Part[Algorithm]):
             )
         if not cls.mixes and algorithm.combine != "metropolis":
             yield "combine", f"{name} does not mix estimates, so it uses no combination rule"
+
+    @classmethod
+    def objections_to_steps(cls, algorithm: Algorithm, context: Context) -> Iterator[Objection]:
+        """The same for `momentum`, `local_steps` and `peers`, which the emulator adds to it."""
+        name = algorithm.program.rpartition(":")[2]
+        for key in ["momentum"] * bool(algorithm.momentum) + ["local_steps"] * (
+            algorithm.local_steps > 1
+        ):
+            if not context.traits.has_gradient:
+                yield key, f"the problem {context.problem} has no gradient to step along"
+            if algorithm.adapt not in ("lms", "plms") and not is_plugin(str(algorithm.adapt)):
+                yield key, f'it takes adapt = "lms" or "plms", not {algorithm.adapt}'
+        if algorithm.local_steps > 1 and context.traits.has_regressors:
+            yield "local_steps", "a stream has one sample an iteration; set `estimates.every`"
+        if algorithm.local_steps > 1 and cls.is_exact:
+            yield "local_steps", f"{name} would be no longer exact, since the nodes drift apart"
+        if algorithm.peers and (
+            cls.encoding(algorithm).cumulative or algorithm.estimates.differential
+        ):
+            yield "peers", "changes are sent, so every neighbour needs every message"
+        if algorithm.peers and context.traits.has_signals:
+            yield (
+                "peers",
+                'a graph filter needs every neighbour; estimates.to = "random" spares some',
+            )
 
     @classmethod
     def encoding(cls, algorithm: Algorithm) -> Encoding:

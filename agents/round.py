@@ -45,6 +45,10 @@ class Round:
         """The gradient of the node's cost, on this iteration's samples: a new order × lanes."""
         raise NotImplementedError
 
+    def later_gradient(self, turn: int, at: Array) -> Array:
+        """The same for a further local step, from 1 on, which has samples of its own."""
+        raise NotImplementedError
+
     def descent(self) -> Array:
         """Minus the gradient at `estimate`, as a new array."""
         return -self.gradient(self.estimate)
@@ -89,12 +93,17 @@ class CostRound(Round):
         estimate: Array,
         gradient: Callable[[Array], Array],
         curvature: Array | float,
+        later: Callable[[int], Callable[[Array], Array]] | None = None,
     ) -> None:
+        """`later` gives the gradient of each further local step, if that is another."""
         self.iteration, self.estimate = iteration, estimate
-        self._gradient, self.curvature = gradient, curvature
+        self._gradient, self.curvature, self._later = gradient, curvature, later
 
     def gradient(self, at: Array) -> Array:
         return self._gradient(at)
+
+    def later_gradient(self, turn: int, at: Array) -> Array:
+        return self._later(turn)(at) if self._later else self._gradient(at)
 
     def proximal(self, center: Array, step: Array | float) -> Array:
         """Solve it by Nesterov's method. Each lane stops alone, so its bits depend on no other."""

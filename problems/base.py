@@ -21,7 +21,7 @@ from graphlms.problems.filters import Synthetic
 from graphlms.readers.graphs.settings import GraphSettings
 from graphlms.readers.graphs.sources import build_graph
 
-MAX_ORDER = 100_000
+MAX_ORDER = 10_000_000
 USUAL_ITERATIONS = 2000
 
 
@@ -97,6 +97,12 @@ class Data:
     """The measures that it reports beside the headline."""
     of_mean: Callable[[Array], dict[str, Array]] | None = None
     """Gives the measures of the nodes' mean estimate, from its offsets from a shared optimum."""
+    scores_mean: Callable[[int], tuple[int, ...]] | None = None
+    """With no known optimum, the headline is that of the mean estimate. This gives the iterations
+    after which it is scored, from the length of the run."""
+    classes: tuple[str, ...] = ()
+    class_counts: Array | None = None
+    """How many rows of each class each node holds."""
     input_scale: float = 1.0
     curvature: float | None = None
     is_sampled: bool = False
@@ -141,7 +147,7 @@ class Data:
         if isinstance(fault, Forging) and fault.flips_labels and not self.problem.flipped():
             raise InputError(
                 f"{place}: there are no labels to flip; that takes a table with classes, such as "
-                'loss = "logistic", or a problem of your own with `flip_labels`'
+                'loss = "softmax", or a problem of your own with `flip_labels`'
             )
         sizes = fault.size if isinstance(fault, Byzantine) else None
         if isinstance(sizes, tuple) and len(sizes) != self.order:

@@ -8,7 +8,7 @@ import numpy as np
 from graphlms.agents.memory import Array
 from graphlms.network.engine.blame import blamed_on_plugin
 from graphlms.network.engine.stepper import Stepper
-from graphlms.network.graphs.topology import Topology
+from graphlms.network.graphs.topology import Links, Topology
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.message import Message
 from graphlms.network.links.settings import LinkSettings
@@ -43,6 +43,8 @@ class Transit:
 class Airtimes:
     """What one step of one algorithm asks of the radios."""
 
+    outwards: Links
+    """The links that exist, by their senders."""
     windows: Windows | None
     shortest_period: float
     """The shortest in which shared air carries every node's largest messages. Under CSMA, they
@@ -68,7 +70,7 @@ class Airtimes:
 class Radios:
     """The engine's own airtimes, for every node at once."""
 
-    def __init__(self, topology: Topology, links: LinkSettings) -> None:
+    def __init__(self, topology: Topology, links: LinkSettings, has_peers: bool = False) -> None:
         self._links, timetable = links, topology.timetable
         self.outwards = outwards = topology.links_out[topology.links_out.exists]
         self._receivers = np.bincount(outwards.sender, minlength=len(topology.nodes))
@@ -76,6 +78,8 @@ class Radios:
         self._rank = np.arange(len(outwards)) - firsts[outwards.sender]
         """Each link's place in the order in which its sender's messages go."""
         self._latency = outwards.latency
+        if has_peers:
+            self._receivers, self._rank = self._receivers.clip(0, 1), 0 * self._rank
         if timetable and (most := timetable.most_neighbors):  # any nodes may yet meet
             self._receivers[:], self._rank[:] = most, most - 1
             if isinstance(links.latency, tuple):
@@ -131,10 +135,11 @@ class Radios:
         return sent, last_bit
 
 
-def airtimes_of(job: Job, radios: Radios) -> Iterator[Airtimes]:
+def airtimes_of(job: Job) -> Iterator[Airtimes]:
     air = SharedAir(job.topology, job.experiment.links, job.experiment.seed)
     experiment, stepper, timetable = job.experiment, typical_node(job), job.topology.timetable
     for algorithm, ledger in zip(experiment.algorithms, stepper.ledgers, strict=True):
+        radios = Radios(job.topology, experiment.links, bool(algorithm.peers))
         pipelines = [pipeline for message in ledger.messages for pipeline in message.pipelines]
         fates = [message.fates for message in ledger.messages]
         by_exchange = [
@@ -146,6 +151,7 @@ def airtimes_of(job: Job, radios: Radios) -> Iterator[Airtimes]:
         largest = max((int(_sizes(message).max()) for message in ledger.messages), default=0)
         windows = air.windows(largest, any(message.is_broadcast for message in ledger.messages))
         yield Airtimes(
+            outwards=radios.outwards,
             windows=windows,
             shortest_period=radios.shortest_period(ledger.messages, air, windows),
             messages=radios.count(ledger.messages),
@@ -157,7 +163,7 @@ def airtimes_of(job: Job, radios: Radios) -> Iterator[Airtimes]:
             or bool(experiment.links.battery or (timetable and timetable.may_lose)),
             longest_delay=max((each.longest_delay for each in fates), default=0),
             goes_by_count=bool(experiment.plugins.sources)
-            or bool(algorithm.screening)
+            or bool(algorithm.screening or algorithm.peers)
             or any(p.port.remembers or p.stream.may_stay_silent for p in pipelines)
             or not all(pipeline.stream.is_steady for pipeline in pipelines),
         )

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csgraph
 
-from graphlms.agents.algorithm import Algorithm
+from graphlms.agents.algorithm import Algorithm, Encoding
 from graphlms.agents.catalog import PROGRAMS
-from graphlms.agents.context import Context, Objection
+from graphlms.agents.context import Context, Objection, rounded
 from graphlms.agents.plugins import Plugins
 from graphlms.agents.program import Program
 from graphlms.agents.rules import RULES, rule_class
@@ -60,6 +60,8 @@ def _resolved(
 ) -> Algorithm:
     program, faults = program_of(given, scenario.plugins), scenario.settings.fault
     algorithm = program.with_defaults(given, context)
+    if data.traits.is_float32 and not program.needs_float64:
+        algorithm = replace(algorithm, estimates=_in_float32(algorithm.estimates))
     for key, cause in _objections(algorithm, program, data, context):
         raise InputError(f"{place}.{key}: {cause}")
     check_options(program, algorithm.options.get("program", {}), f"{place}.options.program")
@@ -71,9 +73,21 @@ def _resolved(
     return replace(
         with_signal_defaults(algorithm, data, place),
         screening=is_altered if algorithm.screening is None else algorithm.screening,
-        step=algorithm.step or program.default_step(algorithm, context),
+        step=algorithm.step or _default_step(program, algorithm, context),
         threshold=algorithm.threshold or context.rule("trust", algorithm).default_threshold,
     )
+
+
+def _in_float32(encoding: Encoding) -> Encoding:
+    has_format = encoding.differential or not encoding.bits
+    is_wider = has_format and encoding.format == "float64"
+    return replace(encoding, format="float32") if is_wider else encoding
+
+
+def _default_step(program: type[Program], algorithm: Algorithm, context: Context) -> float:
+    """With momentum, a steady gradient moves a node 1 / (1 − β) times as far."""
+    step = program.default_step(algorithm, context)
+    return rounded(step * (1 - algorithm.momentum)) if algorithm.momentum else step
 
 
 def _objections(
@@ -86,6 +100,7 @@ def _objections(
         encodings = {"signals": algorithm.signals, "estimates": program.encoding(algorithm)}
     except ValueError as error:
         yield "estimates", f"in {algorithm.program}, {error}"
+    yield from program.objections_to_steps(algorithm, context)
     for part, encoding in encodings.items():
         if encoding.top and not encoding.cumulative:
             yield f"{part}.top", 'needs program = "choco", or `cumulative = true`'
@@ -98,11 +113,16 @@ def _objections(
         """Rows that sum to 1 lead to the optimum of some weighted sum of the costs."""
         return not (kind.needs_symmetry or (kind.needs_balance and data.traits.is_shared))
 
-    if data.graph.is_directed and not (algorithm.is_centralized or takes_directions(program)):
+    is_balanced = algorithm.peers == "matching" or (algorithm.peers and not program.needs_symmetry)
+    if data.graph.is_directed and not (
+        algorithm.is_centralized or is_balanced or takes_directions(program)
+    ):
         cause = f"{algorithm.program} needs symmetric weights"
         cause += " to find a common optimum" * (not program.needs_symmetry)
         others = ", ".join(name for name, kind in PROGRAMS.items() if takes_directions(kind))
-        yield "program", f"{cause}, and the graph is directed; these do not: {others}"
+        way_out = "; `two_way = true` in [graph] keeps only the pairs that are linked both ways"
+        way_out *= data.graph.timetable is not None
+        yield "program", f"{cause}, and the graph is directed{way_out}; these do not: {others}"
 
 
 def remarks(algorithms: Sequence[Algorithm], data: Data, plugins: Plugins) -> Iterator[str]:
@@ -117,5 +137,5 @@ def remarks(algorithms: Sequence[Algorithm], data: Data, plugins: Plugins) -> It
         if a.combine == "leaky":
             yield f"{a.name}: leaky links let each node go to the optimum of its own cost in time"
     for a in algorithms if np.ptp(links.sum(axis=1)) else ():
-        if a.combine == "uniform" and not program_of(a, plugins).is_push:
+        if a.combine == "uniform" and not (a.peers or program_of(a, plugins).is_push):
             yield f"{a.name}: uniform weights count a node by its degree, which moves its goal"

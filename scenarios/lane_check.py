@@ -27,7 +27,7 @@ from graphlms.scenarios.setup import Setup
 
 ITERATIONS = 48
 """Enough for learnt trust to begin."""
-TOLERANCE = 1e-7
+TOLERANCE, MODELS_TOLERANCE = 1e-7, 1e-3
 """BLAS and the system's functions round differently for other sizes of arrays."""
 MOST_SECONDS = 4
 """Code that hangs or fails here is left to the run, which says where."""
@@ -38,7 +38,8 @@ _passed: set[str] = set()
 
 def check_lanes(setup: Setup) -> None:
     experiment, data = setup.job.experiment, setup.settings.data
-    if not experiment.plugins.sources:
+    model = str(getattr(data, "model", None)).rpartition(":")[0]
+    if not experiment.plugins.sources.keys() - {model}:  # a module sees one lane at a time
         return
     faults = [fault for fault in experiment.faults if is_plugin(fault.kind)]
     # Cells that differ only in seeds, lengths, steps or the graph run the same lines.
@@ -87,9 +88,10 @@ def _objection(setup: Setup) -> str:
         trace=range(0),
     )
     problem = job.problem.part(topology)
+    tolerance = MODELS_TOLERANCE if problem.is_model else TOLERANCE
     alone = _trial(replace(experiment, runs=1), topology, problem, iterations, is_apart=True)
     together = _trial(replace(experiment, runs=3), topology, problem, iterations, is_apart=False)
-    if (differing := _first_difference(alone, together)) is None:
+    if (differing := _first_difference(alone, together, tolerance)) is None:
         return ""
     again = _trial(replace(experiment, runs=1), topology, problem, iterations, is_apart=True)
     algorithm = experiment.algorithms[differing]
@@ -97,7 +99,7 @@ def _objection(setup: Setup) -> str:
     names += [algorithm.signals.format, algorithm.estimates.format, setup.settings.data.problem]
     names += [fault.kind for fault in experiment.faults]
     suspects = " or ".join(dict.fromkeys(n.rpartition(":")[2] for n in names if n and is_plugin(n)))
-    if _first_difference(alone, again) is not None:
+    if _first_difference(alone, again, tolerance) is not None:
         return (
             f"algorithm.{differing}: {suspects} gave other numbers when it was tried again. It may "
             "draw from np.random or read a clock, and then no run could be repeated. Draw with "
@@ -153,10 +155,10 @@ def _trial(
     return [np.concatenate([by_node[node] for node in sorted(by_node)]) for by_node in seen]
 
 
-def _first_difference(one: list[Array], other: list[Array]) -> int | None:
+def _first_difference(one: list[Array], other: list[Array], tolerance: float) -> int | None:
     """The position of the first algorithm that differs. One that has diverged shows nothing."""
     for position, (ours, theirs) in enumerate(zip(one, other, strict=True)):
         with np.errstate(all="ignore"):
-            if np.abs(ours - theirs).max() > TOLERANCE * np.abs(ours).max():
+            if np.abs(ours - theirs).max() > tolerance * np.abs(ours).max():
                 return position
     return None

@@ -91,7 +91,8 @@ def prepare(scenario: Scenario) -> Setup:
             iterations=data.iterations,
             runs=settings.runs,
             first_run=settings.first_run,
-            marks=marks(data.iterations),
+            marks=(data.scores_mean or marks)(data.iterations),
+            scores_mean=bool(data.scores_mean),
             headline=data.headline,
             order=data.order,
             algorithms=settings.algorithm,
@@ -102,7 +103,7 @@ def prepare(scenario: Scenario) -> Setup:
             plugins=scenario.plugins,
             trace=_traced_iterations(settings, topology, data.iterations),
             traced_nodes=tuple(find_nodes(data.graph, settings.trace.nodes, "trace.nodes")),
-            moments=_moments(settings, data.graph),
+            moments=0 if data.scores_mean else _moments(settings, data.graph),
             spans_a_moment=1 + (_moment_size(settings, data.graph) > _LARGE_MOMENT * settings.runs),
         )
         job = Job(experiment, topology, data.problem, settings.runtime)

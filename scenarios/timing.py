@@ -19,7 +19,7 @@ from graphlms.network.runtime.job import Job
 from graphlms.problems.base import Data
 from graphlms.readers.graphs.moving_graph import USUAL_HORIZON
 from graphlms.readers.targets import find_nodes
-from graphlms.scenarios.airtimes import Airtimes, Radios, airtimes_of
+from graphlms.scenarios.airtimes import Airtimes, airtimes_of
 from graphlms.scenarios.schema.tables import ScenarioSettings
 from graphlms.scenarios.signals import Lateness, with_buffer
 
@@ -48,14 +48,13 @@ def timed(
         raise InputError(
             "algorithm: `centralized` sends nothing and takes no time; add one that does"
         )
-    radios, algorithms, timings, notes = Radios(job.topology, job.experiment.links), [], [], []
+    algorithms, timings, notes = [], [], []
     for at, (algorithm, airtimes) in enumerate(
-        zip(settings.algorithm, airtimes_of(job, radios), strict=True)
+        zip(settings.algorithm, airtimes_of(job), strict=True)
     ):
         own = {key: value for key, value in vars(algorithm.clock).items() if value is not None}
-        builder = _Builder(
-            settings, job, data, radios, airtimes, f"algorithm.{at}.clock" if own else "clock"
-        )
+        place = f"algorithm.{at}.clock" if own else "clock"
+        builder = _Builder(settings, job, data, airtimes, algorithm.local_steps, place)
         clock = builder.resolved(replace(settings.clock, **own))
         timing = builder.timing(clock)
         algorithm, said = with_buffer(algorithm, data, job, builder.lateness(timing))
@@ -86,6 +85,7 @@ def assumed_paces(given: ScenarioSettings, job: Job) -> list[str]:
         key = "period" if mode == "free" else "compute"
         stated = [getattr(c, name) for c in (own.clock, given.clock) for name in (key, "compute")]
         stated += [timetable.resolution] if timetable and mode == "free" else []
+        stated += [_times(c, algorithm.local_steps) for c in stated if c]
         stated += [max(np.ravel([*c.values()] if isinstance(c, dict) else c)) for c in stated if c]
         if (value := getattr(algorithm.clock, key)) and value not in stated:
             is_usual = value in (USUAL_PERIOD, USUAL_COMPUTE)
@@ -127,6 +127,12 @@ def _user_of_whole_graph(settings: ScenarioSettings) -> str | None:
     return next((user for user, is_used in users.items() if is_used), None)
 
 
+def _times(seconds: Any, factor: int) -> Any:
+    if isinstance(seconds, dict):
+        return {label: value * factor for label, value in seconds.items()}
+    return tuple(s * factor for s in seconds) if isinstance(seconds, tuple) else seconds * factor
+
+
 def _rounded_up(seconds: float) -> float:
     """To two digits."""
     digits = 1 - math.floor(math.log10(seconds))
@@ -138,8 +144,8 @@ class _Builder:
     settings: ScenarioSettings
     job: Job
     data: Data
-    radios: Radios
     airtimes: Airtimes
+    local_steps: int
     place: str
 
     def resolved(self, clock: ClockSettings) -> ClockSettings:
@@ -165,11 +171,15 @@ class _Builder:
             given = clock.compute or 0
             is_busy = np.all(list(given.values()) if isinstance(given, dict) else given)
             usual = timetable.resolution if timetable and has_own_time else USUAL_PERIOD
-            usual = max(usual, float(self._by_node(given, "compute").max()))
-            own = clock.compute if is_busy and not has_own_time else usual
+            longest = float(self._by_node(given, "compute").max()) * self.local_steps
+            own = (
+                _times(given, self.local_steps)
+                if is_busy and not has_own_time
+                else max(usual, longest)
+            )
             needed = self.airtimes.shortest_period * links.follows_the_standard * (not has_own_time)
             if needed > self._by_node(own, "period").min():
-                own = max(_rounded_up(needed), float(self._by_node(given, "compute").max()))
+                own = max(_rounded_up(needed), longest)
             clock = replace(clock, period=own)
         if clock.slot is None:
             period, phase = self._ticks(clock)
@@ -182,7 +192,7 @@ class _Builder:
     def timing(self, clock: ClockSettings) -> Timing:
         """The algorithm's timing, with its `depth` still to be set."""
         links, nodes, is_free = self.settings.links, self.data.graph.nodes, clock.mode == "free"
-        compute = self._by_node(clock.compute or 0, "compute")
+        compute = self._by_node(clock.compute or 0, "compute") * self.local_steps
         period, phase = self._ticks(clock) if is_free else (np.ones(nodes), np.zeros(nodes))
         timeout = math.inf if is_free or clock.timeout is None else clock.timeout
         clocks, groups = np.unique([period, phase], axis=1, return_inverse=True)
@@ -226,7 +236,7 @@ class _Builder:
 
     def lateness(self, timing: Timing) -> Lateness:
         senders, is_behind = (
-            self.radios.outwards.sender,
+            self.airtimes.outwards.sender,
             timing.may_back_up and not timing.has_fixed_rounds,
         )
         shares = timing.exchanges if self.settings.links.is_csma else 1
@@ -245,7 +255,7 @@ class _Builder:
 
     def _exchange_ends(self, compute: Array) -> tuple[float, ...]:
         """When each exchange ends. The next begins at that time for all nodes."""
-        ready, ends, senders = compute, [], self.radios.outwards.sender
+        ready, ends, senders = compute, [], self.airtimes.outwards.sender
         for transit in self.airtimes.slowest:
             arrived = (ready[senders] + transit.arrived).max(initial=0)
             ends.append(float(max(arrived, (ready + transit.sent).max())))
@@ -292,7 +302,7 @@ class _Builder:
         airtimes, period = self.airtimes, timing.period
         messages = LATE_ROUNDS + airtimes.longest_delay + buffer + 1
         if timing.is_free:
-            links = self.radios.outwards
+            links = self.airtimes.outwards
             leaving = timing.compute + airtimes.longest_airtime * (not timing.may_back_up)
             under_way = leaving[links.sender] + links.latency + self.settings.links.jitter
             under_way += airtimes.longest_delay * timing.slot

@@ -65,6 +65,9 @@ def contents(value: Any) -> Iterator[bytes]:
     if is_dataclass(value):
         for key in fields(value):
             yield from contents(getattr(value, key.name))
+    elif isinstance(value, tuple):
+        for entry in value:
+            yield from contents(entry)
     elif isinstance(value, np.ndarray):
         yield repr(value.tolist()).encode() if value.dtype == object else value.tobytes("A")
     else:

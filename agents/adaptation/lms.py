@@ -56,8 +56,8 @@ class PreconditionedLMS(Adaptation):
 class LMS(PreconditionedLMS):
     """ψ = h + μ z e."""
 
-    def preconditioner(self) -> Array:
-        return np.ones_like(self.node.power)
+    def setup(self) -> None:
+        self.gain = np.array(self.step, np.float32 if self.node.memory.model_size else float)
 
 
 class NormalizedLMS(Adaptation):

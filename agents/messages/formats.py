@@ -24,7 +24,8 @@ class Field(NamedTuple):
 
     def fit(self, values: Array) -> Array:
         """The nearest values that the format holds. Values out of range saturate."""
-        return values if self.format == "float64" else self.from_bits(self.to_bits(values))
+        is_held = self.format in ("float64", values.dtype.name)
+        return values if is_held else self.from_bits(self.to_bits(values))
 
     def to_bits(self, values: Array) -> Array:
         if isinstance(self.format, int):

@@ -57,7 +57,9 @@ class Port:
             else _streams(node, kind, entries, encoding, plugins, each, mixed, may_skip)
         )
 
-        self._nothing = np.zeros((node.degree, entries, node.lanes))
+        self._nothing = np.zeros(
+            (node.degree, entries, node.lanes), np.float32 if node.memory.model_size else float
+        )
         self._nobody = np.zeros((node.degree, node.lanes), bool)
         self.received, self.heard = self._nothing, self._nobody
         self.hears_all = False
@@ -98,7 +100,9 @@ class GuardedPort(Port):
     """A port that checks and copies, since a user's program may write to whatever it holds."""
 
     def send(self, value: Any, *, when: Any = None) -> Self:
-        value = np.array(value, float)
+        value = np.array(
+            value, np.float32 if getattr(value, "dtype", None) == np.float32 else float
+        )
         if value.shape != self.shape:
             words = "degree × " * (len(self.shape) == 3) + "entries × lanes"
             raise TypeError(

@@ -45,7 +45,14 @@ class Stream(Stateful):
         self.is_steady = self.is_plain and period == 1
         """Whether every message is laid out alike."""
         self._whole_size = size_in_bytes(codec.fields)
-        self.chooses_neighbors = self.settings.to == "random" or self.settings.probe is not None
+        self.chooses_neighbors = (
+            self.settings.to == "random" or self.settings.probe is not None or node.has_peers
+        )
+        is_narrow = all(
+            f.format != "float64" and (f.bits <= 24 or f.format == "float32") for f in codec.fields
+        )
+        self.dtype = np.dtype(np.float32 if node.memory.model_size and is_narrow else float)
+        """Of its codes between the hosts. float32 holds integers of 24 bits."""
         self.may_stay_silent = (
             may_skip
             or self.chooses_neighbors
@@ -53,7 +60,7 @@ class Stream(Stateful):
             or is_plugin(self.settings.format)
         )
         self.is_verbatim = (
-            self.is_plain and self.settings.format == "float64" and not self.may_stay_silent
+            self.is_plain and self.settings.format == self.dtype.name and not self.may_stay_silent
         )
         """Whether there is nothing to encode or decide."""
         self._compensates = compensates and not self.is_plain
@@ -98,6 +105,8 @@ class Stream(Stateful):
         codes, sending = self._encode(values, iteration, turn, when)
         if self.chooses_neighbors and not self.codec.is_key(turn):
             sending = sending & self._chosen(iteration, turn, wanted)
+        elif self.node.has_peers:
+            sending = sending & self.node.reaches
         return codes, sending
 
     def _encode(
@@ -105,7 +114,7 @@ class Stream(Stateful):
     ) -> tuple[Array, Array]:
         sending = self._has_changed(values, turn, when)
         raw = self.codec.encode(values, turn, sending)
-        codes = np.zeros((self.rows, self._lanes))
+        codes = np.zeros((self.rows, self._lanes), self.dtype)
         for field, rows in self.layout_at(iteration):
             codes[rows] = field.fit(raw[rows])
         error = self.codec.rounding_error(values, codes, turn) if self._compensates else None

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from graphlms.agents.arithmetic import count, einsum, ones_where
+from graphlms.agents.arithmetic import count, einsum, ones_where, weighted_sum
 from graphlms.agents.memory import Array
 from graphlms.agents.mixing.trust import Trust
 from graphlms.agents.round import Round
@@ -100,9 +100,10 @@ class RelativeVariance(Combination):
 
 def plain_mean(now: Round, use: Array) -> Array:
     ones = ones_where(use)
-    total = einsum("dl,dml->ml", ones, now.theirs)
+    total = weighted_sum(ones, now.theirs)
     total += now.own
-    total /= count(use, 1) if use.size > _FEW else np.add.reduce(ones, initial=1.0)
+    members = count(use, 1) if use.size > _FEW else np.add.reduce(ones, initial=1.0)
+    total /= members.astype(total.dtype, copy=False)
     return total
 
 
@@ -113,4 +114,6 @@ def neighborhood(now: Round) -> Array:
 
 def _blend(now: Round, weights: Array) -> Array:
     """The node's own weight is what the neighbours' leave."""
-    return einsum("dl,dml->ml", weights, now.theirs) + (1 - weights.sum(axis=0)) * now.own
+    total = weighted_sum(weights, now.theirs)
+    total += (1 - weights.sum(axis=0)).astype(total.dtype, copy=False) * now.own
+    return total

@@ -21,13 +21,14 @@ HOLD_ROUNDS = 50
 class Mixer:
     def __init__(self, node: Node, settings: Algorithm, build: Callable[[Any], Any]) -> None:
         """`build` makes the algorithm's rule for a role."""
+        self.node = node
         self.trust: Trust = build("trust")
         self.trust.accompany(lambda: build("adapt"))
         self.combination: Combination = build("combine")
         self.combination.accompany(self.trust)
         self.rules: list[Rule] = [self.trust, self.combination]
         self.needs_estimates = self.trust.needs_estimates
-        self._has_every_link = bool(node.hears.all())
+        self._has_every_link = bool(node.hears.all()) and not node.has_peers
         self._oldest = HOLD_ROUNDS if settings.missing_estimate == "hold" else 0
 
     def mix(self, now: Round, port: Port, *, judge: bool) -> Array:

@@ -26,6 +26,10 @@ class Admm(Program):
     @classmethod
     def objections(cls, algorithm: Algorithm, context: Context) -> Iterator[Objection]:
         yield from super().objections(algorithm, context)
+        if not context.traits.is_convex:
+            yield "program", "admm minimises each node's cost, and so needs a convex one"
+        if algorithm.momentum or algorithm.local_steps > 1:
+            yield "momentum" if algorithm.momentum else "local_steps", "admm follows no gradient"
         if algorithm.adapt == "plms":
             yield "adapt", "admm minimises the cost itself, and has no gradient to precondition"
 

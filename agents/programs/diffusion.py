@@ -24,6 +24,7 @@ class Diffusion(Program):
         traits = context.traits
         adapt = "ridge" if traits.is_recorded else "plms" if traits.has_signals else "lms"
         trust, combine = ("everyone", "metropolis") if traits.is_shared else ("auto", "uniform")
+        combine = "uniform" if given.peers else combine
         trust = given.trust or ("nobody" if given.is_centralized else trust)
         name = (
             given.program

@@ -24,7 +24,7 @@ class PushSum(Program):
     only those in reach get a share, so each link has a sum of its own.
     """
 
-    mixes, is_push = False, True
+    mixes, is_push, needs_float64 = False, True, True
     assumes = (Assumption.UNCHANGED, Assumption.UNROUNDED)
 
     @classmethod

@@ -7,6 +7,7 @@ from graphlms.analysis.report import parts
 from graphlms.analysis.report.explore.page import FILE, write_explorer
 from graphlms.analysis.report.page import Block, Companion, Page
 from graphlms.analysis.report.sections import (
+    classes,
     errors,
     faults,
     graph,
@@ -21,6 +22,8 @@ from graphlms.analysis.results.result import Result
 SECTIONS: list[tuple[str, Callable[[Run], Iterable[Block]]]] = [
     ("In short", opening.in_short),
     ("Result", errors.errors),
+    ("Result", lambda run: traffic.costs(run) if run.is_model else ()),
+    ("Result", classes.classes),
     ("Result", opening.worst_nodes),
     ("Time", time.time_spent),
     ("Time", time.held_up),
@@ -34,7 +37,7 @@ SECTIONS: list[tuple[str, Callable[[Run], Iterable[Block]]]] = [
     ("Messages and bytes", traffic.traffic),
     ("Messages and bytes", traffic.energy_by_state),
     ("Messages and bytes", graph.traffic_map),
-    ("What accuracy costs", traffic.costs),
+    ("What accuracy costs", lambda run: () if run.is_model else traffic.costs(run)),
     ("Message trace", traffic.trace),
     ("Message trace", time.messages),
     ("Input", lambda run: run.summary["notes"]),

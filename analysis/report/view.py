@@ -27,6 +27,8 @@ class Run:
         self.senders = [entry for entry in self.entries if entry.facts["total_bytes"] is not None]
         """The algorithms that pass messages: all but the centralised ones."""
         self.sender_names = [entry.algorithm for entry in self.senders]
+        self.is_model = self.headline.name.startswith("held_out")
+        """Whether it is ranked by held-out rows, which are then set against the costs at once."""
         self.is_timed = any(entry.is_timed for entry in self.entries)
         self.has_traffic = any(entry.facts["total_bytes"] for entry in self.senders)
         self._rows: dict[tuple[str, str], Array] = {}

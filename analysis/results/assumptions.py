@@ -123,7 +123,8 @@ def _of_settings(setup: Setup, algorithm: Algorithm) -> Iterator[Cause]:
         # A schedule that all nodes keep leaves out both directions of a link, which keeps a sum.
         if value and (key not in ("every", "entries") or Assumption.FIXED_LINKS in program.assumes):
             yield Assumption.PUNCTUAL, f"estimates.{key} = {value} leaves some out"
-    if encoding.bits or encoding.top or encoding.format != "float64":
+    is_narrow = setup.data.traits.is_float32 and not program.needs_float64
+    if encoding.bits or encoding.top or encoding.format != ("float32" if is_narrow else "float64"):
         how = f"{encoding.bits} bits" if encoding.bits else encoding.format.rpartition(":")[2]
         yield (
             Assumption.UNROUNDED,
@@ -144,12 +145,17 @@ def _of_settings(setup: Setup, algorithm: Algorithm) -> Iterator[Cause]:
             yield Assumption.SYMMETRIC, "the two ends of a link learn their trust apart"
         is_regular = not np.ptp(setup.job.topology.nodes.degree) and not graph.timetable
         is_alike = rule("combine", algorithm).is_symmetric or (
-            algorithm.combine == "uniform" and is_regular
+            algorithm.combine == "uniform" and (is_regular or algorithm.peers)
         )
         if not (is_alike or program.is_push):
             yield (
                 Assumption.SYMMETRIC,
                 f"those of {algorithm.combine} differ at the two ends of a link",
             )
-    if graph.one_way_links and not program.is_push:
+    if algorithm.peers and program.assumes:
+        yield (
+            Assumption.FIXED_LINKS,
+            f"peers = {algorithm.peers} uses other links in each iteration",
+        )
+    if graph.one_way_links and not (program.is_push or algorithm.peers):
         yield Assumption.SYMMETRIC, f"{counted(graph.one_way_links, 'link')} lack a way back"

@@ -13,8 +13,6 @@ from graphlms.network.engine.marks import stride
 from graphlms.network.engine.records import Measurements
 from graphlms.scenarios.setup import Setup
 
-RESOLUTION = 1e-14
-"""The disagreement is a difference of two MSDs, so rounding hides less than this share of them."""
 MOST_COLUMNS = 64
 """Estimates that are measured at once."""
 
@@ -40,12 +38,22 @@ def final_measures(setup: Setup, track: Track) -> dict[str, Any]:
     """The measures after the last iteration. The mean estimate may be better than any node's, so
     the held-out scores of the nodes' own estimates stand beside it."""
     facts: dict[str, Any] = {name: values[0] for name, values in _of_mean(setup, track, 1).items()}
-    if "held_out_loss" in facts:
-        is_scored = track.nodes.scored.any(axis=1)
-        offsets = track.nodes.estimates - track.nodes.truth[..., None]
-        own = _measured(setup, offsets[is_scored])
-        facts |= {f"node_{k}": v.mean() for k, v in own.items() if k.startswith("held_out")}
+    if any(name.startswith("held_out") for name in facts):
+        is_scored, own = track.nodes.scored > 0, own_scores(setup, track)
+        means = {k: ratio(own[k].sum(where=is_scored), is_scored.sum()) for k in own}
+        facts |= {f"node_{k}": mean for k, mean in means.items() if k.startswith("held_out")}
     return facts | {"measures": {k: v[0] for k, v in _of_nodes(setup, track, 1).items()}}
+
+
+def own_scores(setup: Setup, track: Track) -> dict[str, Array]:
+    """The measures of each node's own last estimate: nodes × runs."""
+    if track.own_scores is None:
+        nodes = track.nodes
+        offsets = nodes.estimates - nodes.truth[..., None].astype(nodes.estimates.dtype)
+        if nodes.buffers.size:
+            offsets = np.concatenate([offsets, nodes.buffers], axis=1)
+        track.own_scores = _measured(setup, offsets)
+    return track.own_scores
 
 
 def _marks(track: Track, last: int) -> tuple[Array, Array]:
@@ -53,6 +61,7 @@ def _marks(track: Track, last: int) -> tuple[Array, Array]:
     marks = np.array(track.experiment.marks)
     marks = marks[marks < len(track.iterations)]
     is_even = (marks[:-1] + 1) % stride(int(marks[-1]) + 1) == 0
+    is_even |= track.experiment.scores_mean
     return marks, np.flatnonzero(np.append(is_even, True))[-last:]
 
 
@@ -74,18 +83,32 @@ def _of_nodes(setup: Setup, track: Track, last: int) -> dict[str, Array]:
 
 def _of_mean(setup: Setup, track: Track, last: int) -> dict[str, Array]:
     """Measures of the scored nodes' mean estimate, if they share an optimum; means over runs."""
+    if track.experiment.scores_mean:
+        return _as_scored(setup, track, last)
     if not len(recorded := track.outcome.records.offsets):
         return {}
     sums, at = recorded[_marks(track, last)[1]], track.position
-    offsets = ratio(sums.total[:, at], sums.nodes[:, None])
-    squares = ratio(sums.square[:, at], sums.nodes)
-    spread = np.maximum(squares - np.square(offsets).sum(axis=1), RESOLUTION * squares)
+    offsets, spread = sums.means()[:, at], sums.spread(track.experiment.order)[:, at]
     columns = {"disagreement_db": decibels(spread.mean(axis=1))}
     return columns | {name: v.mean(axis=1) for name, v in _measured(setup, offsets).items()}
 
 
+def _as_scored(setup: Setup, track: Track, last: int) -> dict[str, Array]:
+    """The same, where the driver has worked them out during the run."""
+    scores, shown = track.outcome.records.mean_scores, _marks(track, last)[1]
+    known = declared(setup, [track])
+    return {
+        name: known[name].stored(
+            scores.values[scores.name == name][shown, track.position].mean(axis=1)
+        )
+        for name in dict.fromkeys(scores.name.tolist())
+    }
+
+
 def at_optimum(setup: Setup) -> dict[str, Any]:
     """For the summary: the held-out scores that a fusion centre would get."""
+    if setup.data.scores_mean:
+        return {}
     scores = _measured(setup, np.zeros((1, setup.job.experiment.order, 1)))
     held_out = {name: value.item() for name, value in scores.items() if name != "cost_gap"}
     return {"at_optimum": held_out} if held_out else {}

@@ -92,6 +92,7 @@ _INPUTS = (
     "input.parquet",
     "output.parquet",
     "samples.parquet",
+    "samples.npz",
 )
 _TEXT = (
     "algorithm",
@@ -99,6 +100,7 @@ _TEXT = (
     "sender",
     "receiver",
     "kind",
+    "class",
     "fate",
     "status",
     "digest",

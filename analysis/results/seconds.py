@@ -12,7 +12,7 @@ from graphlms.analysis.results.units import duration
 from graphlms.network.graphs.timetable import Timetable
 from graphlms.network.links.timing import Timing
 
-TIME_FACTS = ("clock", "seconds", "first_death_s", "runs_with_a_death", "living_nodes")
+TIME_FACTS = ("clock", "seconds", "delay_s", "first_death_s", "runs_with_a_death", "living_nodes")
 
 
 def time_facts(track: Track, timetable: Timetable | None) -> dict[str, Any]:

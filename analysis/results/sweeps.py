@@ -199,7 +199,7 @@ def flat_facts(summary: dict[str, Any], algorithm: str) -> dict[str, Any]:
         **dict(zip(("low", "high"), facts["interval"], strict=True)),
         "settled": None if facts.get("settled") is None else int(facts["settled"]),
         **{key: facts["messages"][key] for key in ("sent", "delivered", "lost")},
-        **{key: facts[key] for key in (*BYTE_COUNTS, "energy_j")},
+        **{key: facts[key] for key in ("delivery", *BYTE_COUNTS, "energy_j") if key in facts},
         **{key: facts[key] for key in TIME_FACTS if key in facts},
         **({"overflowed": facts["messages"]["overflowed"]} if is_timed else {}),
         "target": summary["target"],

@@ -11,7 +11,7 @@ from graphlms.agents.measure import decibels
 from graphlms.agents.memory import Array
 from graphlms.analysis.results import seconds
 from graphlms.analysis.results.node_trace import moment_arrays, traced_tables
-from graphlms.analysis.results.progress import progress
+from graphlms.analysis.results.progress import own_scores, progress
 from graphlms.analysis.results.statistics import interval_of, ratio
 from graphlms.analysis.results.summary import BYTE_COUNTS, MESSAGE_COUNTS
 from graphlms.analysis.results.track import Track
@@ -62,6 +62,11 @@ class Tabulator:
             pd.DataFrame({"algorithm": name} | own) for name, own in measured.items() if own
         ]:
             tables["progress"] = pd.concat(parts, ignore_index=True)
+        if (counts := self.setup.data.class_counts) is not None:
+            nodes, classes = np.indices(counts.shape).reshape(2, -1)
+            names = pd.array(self.setup.data.classes, dtype="str")
+            held = {"node": self.labels[nodes], "class": names[classes], "rows": counts.ravel()}
+            tables["classes"] = pd.DataFrame(held)
         tables |= traced_tables(self.setup, self.tracks)
         faults = [
             {"fault": index, "algorithm": track.name}
@@ -129,7 +134,9 @@ class Tabulator:
         def total(ends: Array, name: str) -> Array:
             return np.bincount(ends, links[name], graph.nodes)
 
-        scored = track.nodes.scored.sum(axis=1)
+        errors, scored = track.nodes.error, track.nodes.scored.sum(axis=1)
+        if track.experiment.scores_mean:
+            errors = own_scores(self.setup, track)[self.headline.name] * track.nodes.scored
         positions = (
             np.full((graph.nodes, 2), np.nan) if graph.positions is None else graph.positions
         )
@@ -141,7 +148,7 @@ class Tabulator:
         acks = total(self.receivers, "ack_bytes") - total(self.senders, "ack_bytes")
         return columns | {
             "inferred_cluster": self._inferred_clusters(track),
-            self.headline.name: self.headline.stored(ratio(track.nodes.error.sum(axis=1), scored)),
+            self.headline.name: self.headline.stored(ratio(errors.sum(axis=1), scored)),
             **{
                 name: total(self.senders, name) + own[name]
                 for name in ("sent", "transmissions", "payload_bytes")

@@ -29,6 +29,8 @@ class Track:
     """Why there is no prediction, if there is none."""
     energy_note: str | None = None
     """Why the energy is unknown, if it is."""
+    own_scores: dict[str, Array] | None = None
+    """The held-out scores of each node's own last estimate, once worked out: nodes × runs."""
 
     @property
     def name(self) -> str:
@@ -72,10 +74,14 @@ class Track:
 
     @property
     def steady_error(self) -> float:
+        if self.experiment.scores_mean:
+            return float(self.curve[-1])
         return float(ratio(self.nodes.error.sum(), self.nodes.scored.sum()))
 
     @property
     def error_by_run(self) -> Array:
+        if self.experiment.scores_mean:
+            return ratio(self.spans.run_error[-1], self.spans.run_scored[-1])
         return ratio(self.nodes.error.sum(axis=0), self.nodes.scored.sum(axis=0))
 
     @cached_property

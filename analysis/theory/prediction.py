@@ -75,6 +75,8 @@ def _objection_to_algorithm(setup: Setup, algorithm: Algorithm) -> str | None:
         return "the theory covers only diffusion"
     if algorithm.schedule != "constant":
         return "the theory needs a constant step"
+    if algorithm.momentum or algorithm.peers:
+        return "the theory does not model momentum, or talking to one neighbour at a time"
     if algorithm.adapt not in ("plms", "lms"):
         return "the theory covers only plms and lms adaptation"
     if not algorithm.is_centralized:

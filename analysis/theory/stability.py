@@ -21,6 +21,8 @@ PROBES = 32
 
 def stable_step(setup: Setup, algorithm: Algorithm) -> float | None:
     """Steps between 0 and this are stable on clean messages. None if that is not known."""
+    if algorithm.momentum or algorithm.local_steps > 1 or not setup.data.traits.is_convex:
+        return None
     load = setup.program(algorithm).stable_load(algorithm, setup.context)
     alone = _stable_alone(setup, algorithm)
     return None if load is None or alone is None else alone * load / 2
@@ -57,7 +59,7 @@ def _stable_alone(setup: Setup, algorithm: Algorithm) -> float | None:
 
 def gains(setup: Setup, algorithm: Algorithm) -> Array:
     """The diagonal of D_k in ψ = h + μ D_k z e, for `plms` and `lms`: nodes × order."""
-    power = setup.job.topology.nodes.power
+    power = _power(setup)
     if algorithm.adapt == "lms":
         return np.ones_like(power)
     return 1 / algorithm.regularized(power)
@@ -78,7 +80,7 @@ def gaussian_load(powers: Array, memory: float = 0) -> float:
 def _input_powers(setup: Setup, model: Synthetic) -> Array:
     """The variance of each entry of z_k, erring on the high side: nodes × order."""
     if not model.input_coupling:
-        return setup.job.topology.nodes.power * model.sensors.input_variance.max()
+        return _power(setup) * model.sensors.input_variance.max()
     # Coupled inputs add up in step when they are shifted. On a large graph a sample of inputs
     # measures that, and taking the worst node turns its error into caution.
     nodes = setup.graph.nodes
@@ -87,6 +89,10 @@ def _input_powers(setup: Setup, model: Synthetic) -> Array:
     else:
         innovations = np.random.default_rng(0).choice([-1, 1], (nodes, PROBES)) / np.sqrt(PROBES)
     return np.transpose([(signal**2).sum(axis=1) for signal in responses(setup, innovations)])
+
+
+def _power(setup: Setup) -> Array:
+    return np.broadcast_to(setup.job.topology.nodes.power, (setup.graph.nodes, setup.data.order))
 
 
 def _shift(setup: Setup) -> Any:

@@ -255,6 +255,7 @@ def _times(facts: dict[str, Any], summary: dict[str, Any]) -> dict[str, str]:
         "energy": energy(facts["energy_j"]),
         "first death": first_death(facts, summary),
         "living nodes": living(facts, summary),
+        "delivery": percent(facts["delivery"]) if (facts.get("delivery") or 1) < 1 else "–",
         "overflowed": amount(facts["messages"]["overflowed"] or None),
     }
 

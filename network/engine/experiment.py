@@ -23,6 +23,8 @@ class Experiment:
     marks: tuple[int, ...] = ()
     """The iterations after which the measures beside the headline are taken."""
     headline: Measure = MSD
+    scores_mean: bool = False
+    """Whether the headline is that of the nodes' mean estimate, and so is known only at marks."""
     error_limit: float
     """A squared error above this is divergence."""
     faults: tuple[Fault, ...] = ()

@@ -18,6 +18,7 @@ from graphlms.network.lanes.grouping import grouped
 from graphlms.network.lanes.snapshot import Snapshot
 from graphlms.network.links.csma.station import CsmaRadio
 from graphlms.network.links.message_buffer import MessageBuffer
+from graphlms.network.links.model_buffer import ModelBuffer
 from graphlms.network.problems.base import Problem
 
 _BUFFER = 512
@@ -41,12 +42,12 @@ class RoundLoop:
     ) -> None:
         """`groups` are the rows of each batch. By default they are chosen for speed. `air` leads to
         a medium elsewhere. A host that needs one and is given none must hold all nodes."""
-        self.experiment = experiment
+        self.experiment, self._problem = experiment, problem
         # After one large block is freed, glibc keeps memory instead of faulting it in every round.
         np.empty(2**21)
         batches = [
-            Batch(topology.part(rows), experiment.seed, experiment.run_numbers)
-            for rows in groups or _groups(experiment, topology)
+            Batch(topology.part(rows), experiment.seed, experiment.run_numbers, problem.is_model)
+            for rows in groups or _groups(experiment, topology, problem)
         ]
         self.steppers: list[Stepper] = []
         for batch in batches:
@@ -54,9 +55,8 @@ class RoundLoop:
                 self.steppers.append(Stepper(batch, experiment, problem))
             except (Exception, SystemExit) as error:
                 raise blame_plugin(error, experiment.plugins, batch.ids, None) from error
-        self.buffers = [
-            MessageBuffer(topology, batches, host, s) for s in self.steppers[0].row_specs()
-        ]
+        buffer = ModelBuffer if problem.is_model else MessageBuffer
+        self.buffers = [buffer(topology, batches, host, s) for s in self.steppers[0].row_specs()]
         for stepper in self.steppers:
             stepper.attach(self.buffers)
         self._medium = new_medium(experiment, topology) if experiment.contends and not air else None
@@ -66,7 +66,7 @@ class RoundLoop:
 
     def advance(self, start: int, stop: int, swap: Swap) -> Records:
         # Overflow is reported once, as divergence.
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), self._problem.computing():
             np.setbufsize(_BUFFER)  # until the end of the `with`
             return Records.chained([self._run(span, swap) for span in spans(start, stop)])
 
@@ -115,8 +115,10 @@ class RoundLoop:
             stepper.close()
 
 
-def _groups(experiment: Experiment, topology: Topology) -> list[Array]:
+def _groups(experiment: Experiment, topology: Topology, problem: Problem) -> list[Array]:
     """The rows of each batch."""
+    if problem.is_model:
+        return list(np.arange(len(topology.nodes))[:, None])
     nodes, numbers = topology.nodes, experiment.runs * max(3, experiment.order)
     clocks = experiment.timings[0].clock_groups if experiment.timings else None
     alike = np.zeros(len(nodes), int) if clocks is None else clocks[nodes.id]

@@ -96,6 +96,17 @@ class Measurements(ArrayTable):
 
 
 @dataclass(frozen=True)
+class MeanScores(ArrayTable):
+    """The measures of the nodes' mean estimate, where no optimum is known: a row for each mark and
+    name. The driver works them out, and keeps them in place of the offsets."""
+
+    iteration: Array
+    name: Array
+    values: Array
+    """× algorithms × runs."""
+
+
+@dataclass(frozen=True)
 class Divergences(ArrayTable):
     """Where an error has passed the limit. A run may have several rows, and its first counts."""
 
@@ -105,6 +116,7 @@ class Divergences(ArrayTable):
     node: Array
 
 
+NO_MEAN_SCORES = MeanScores(*np.empty((3, 0)))
 NO_MEASUREMENTS, NO_DIVERGENCES = (
     Measurements(*np.empty((5, 0))),
     Divergences(*np.empty((4, 0), int)),
@@ -124,6 +136,7 @@ class Records:
     trace: Trace = NO_TRACE
     divergences: Divergences = NO_DIVERGENCES
     measurements: Measurements = NO_MEASUREMENTS
+    mean_scores: MeanScores = NO_MEAN_SCORES
     wire_bytes: int = 0
     times: Times = NO_TIMES
     node_moments: NodeMoments = NO_MOMENTS[0]
@@ -188,6 +201,8 @@ _TABLES: dict[str, type[ArrayTable]] = {
 class FinalNodes(TableById):
     estimates: Array
     """× algorithms × order × runs."""
+    buffers: Array
+    """What a model keeps beside its unknowns: × algorithms × their number × runs."""
     truth: Array
     """× order, if there is a truth."""
     error: Array
@@ -199,7 +214,8 @@ class FinalNodes(TableById):
 
     def of_algorithm(self, at: int) -> Self:
         estimates, error, traffic = self.estimates[:, at], self.error[:, at], self.traffic[:, at]
-        return replace(self, estimates=estimates, error=error, traffic=traffic)
+        buffers = self.buffers[:, at]
+        return replace(self, estimates=estimates, buffers=buffers, error=error, traffic=traffic)
 
 
 @dataclass(frozen=True)

@@ -145,6 +145,7 @@ class Scores(Stateful):
         nodes = records.FinalNodes(
             id=batch.ids,
             estimates=by_node(np.stack([program.result() for program in programs])),
+            buffers=by_node(self.world.buffers),
             truth=by_node(self.world.truth)[..., 0],
             error=by_node(self.steady_error),
             baseline=by_node(self.steady_baseline),

@@ -1,5 +1,7 @@
 """One batch of nodes with all that surrounds them, taken through the parts of an iteration."""
 
+from collections.abc import Sequence
+
 from graphlms.agents.catalog import build_program
 from graphlms.agents.execution import Execution
 from graphlms.agents.guard import StateAudit, is_users
@@ -16,9 +18,10 @@ from graphlms.network.lanes.batch import Batch
 from graphlms.network.lanes.snapshot import Snapshot
 from graphlms.network.links.columns import ALWAYS_KEPT, Column
 from graphlms.network.links.csma.ledger import CsmaLedger
-from graphlms.network.links.csma.station import CsmaRadio, CsmaRoutes
+from graphlms.network.links.csma.station import CsmaRadio
 from graphlms.network.links.ledger import Ledger
 from graphlms.network.links.message_buffer import MessageBuffer, RowSpec
+from graphlms.network.links.model_buffer import ModelBuffer
 from graphlms.network.links.routes import Routes
 from graphlms.network.links.timed.clocks import FreeClock, WaitingClock
 from graphlms.network.links.timed.energy import energy_columns
@@ -40,7 +43,8 @@ class Stepper:
         may_miss = timing and (timing.may_be_late or timing.has_batteries or batch.timetable)
         circumstances = Circumstances(experiment.iterations, plugins.files, not may_miss)
         self.faults = FaultPlan(batch, experiment.faults, experiment.muted, circumstances)
-        self.node = batch.node(Memory(batch.lanes), lambda: self.world.alike)
+        memory = Memory(batch.lanes, experiment.order * problem.is_model)
+        self.node = batch.node(experiment.order, memory, lambda: self.world.alike)
         marks = frozenset(experiment.marks)
         self.world: World = problem.world(
             Environment(batch, self.node, self.faults, algorithms, plugins, marks, self._count_at)
@@ -51,9 +55,7 @@ class Stepper:
             for index, program in enumerate(self.programs)
         ]
 
-        self.routes = (CsmaRoutes if experiment.contends else Routes)(
-            self.faults, experiment.links, clock, bool(experiment.trace)
-        )
+        self.routes = Routes(self.faults, experiment.links, clock, bool(experiment.trace))
         messages = [
             self.routes.add(execution.ports, settings.screen_factor)
             for execution, settings in zip(self.executions, algorithms, strict=True)
@@ -102,7 +104,7 @@ class Stepper:
             [[self._status_exchange.row_spec], *row_specs] if self._status_exchange else row_specs
         )
 
-    def attach(self, buffers: list[MessageBuffer]) -> None:
+    def attach(self, buffers: Sequence[MessageBuffer | ModelBuffer]) -> None:
         if self._status_exchange:
             self._status_exchange.attach(next(buffers[0].views(self.batch)))
         for exchange, buffer in enumerate(buffers[bool(self._status_exchange) :]):
@@ -150,6 +152,8 @@ class Stepper:
             return self._send(iteration, exchange + 1)
         if ticks and (time or self.faults.downing):
             self._downtime.thaw()
+        if self.node.memory.model_size:
+            self.node.memory.conform()
         if time:
             time.end(iteration)
         self.world.end(iteration, self.programs)

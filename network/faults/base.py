@@ -180,6 +180,11 @@ class Dropping(LinkFault):
         """Where a resend or an acknowledgement is lost. By default, where the first try was."""
         return self.scope.during(span)
 
+    def chance_of_loss(self, span: range) -> Array:
+        """Under CSMA, the medium draws each frame's fate with this chance. By default it is 1 where
+        the fault fires, and else 0."""
+        return self.scope.during(span)
+
 
 class Delaying(LinkFault):
     @property

@@ -84,6 +84,11 @@ class Loss(_TwoStates):
             return super().fires_again(span, name)
         return self.dice(name).chance(span, self.rate)
 
+    def chance_of_loss(self, span: range) -> Array:
+        if self.burst:
+            return super().chance_of_loss(span)
+        return self.rate * self.scope.cut(span, lambda span: np.ones(1, bool))
+
 
 @dataclass(kw_only=True)
 class Partition(Dropping):

@@ -18,7 +18,7 @@ REDRAWS = 10
 FAINTEST = 1e-12  # the Gaussian weight of a remote node would round to zero, and lose its edges
 MAX_NETWORKX_EDGES = 5_000_000  # networkx holds some hundred bytes an edge
 MAX_BLOCKS = 1000
-DIRECTED_KINDS = ("sensor", "ring", "path", "grid", "erdos-renyi")
+DIRECTED_KINDS = ("sensor", "ring", "path", "grid", "erdos-renyi", "exponential")
 
 Random = np.random.Generator
 
@@ -158,6 +158,16 @@ def _ring(nodes: int, random: Random, directed: bool = False) -> Graph:
     return Graph.from_edges(nodes, edges, _circle(nodes), directed)
 
 
+def _exponential(nodes: int, random: Random, directed: bool = False) -> Graph:
+    """Node k is linked to k + 1, k + 2, k + 4 and so on, round the circle."""
+    node, power = np.divmod(
+        np.arange(nodes * (nodes - 1).bit_length()), max(1, (nodes - 1).bit_length())
+    )
+    edges = np.column_stack([node, (node + 2**power) % nodes])
+    edges = edges if directed else np.unique(np.sort(edges), axis=0)
+    return Graph.from_edges(nodes, edges, _circle(nodes), directed)
+
+
 def _grid(nodes: int, random: Random, columns: int, directed: bool = False) -> Graph:
     """Filled row by row, so the last row may be short."""
     node, columns = np.arange(nodes), min(columns, nodes)
@@ -265,6 +275,7 @@ def _stochastic_blocks(
 KINDS: dict[str, Callable[..., Graph]] = {
     "sensor": sensor,
     "ring": _ring,
+    "exponential": _exponential,
     "path": _path,
     "grid": _grid,
     "star": _star,

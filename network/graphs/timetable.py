@@ -75,7 +75,7 @@ class Timetable:
 
     def exists(self, links: Array, seconds: Array) -> Array:
         if self.contacts is not None:
-            return self.contacts.at(links, self._within(seconds))
+            return self.contacts.at(links, self.within(seconds))
         if self.moves:
             return (self.length(links, seconds) <= self.range) & (links != SPARE)
         return self._constant(self.constants.exists, links, seconds)
@@ -83,7 +83,7 @@ class Timetable:
     def delivery(self, links: Array, seconds: Array) -> Array:
         """The chance that a transmission gets through, provided that the link exists just then."""
         if self.measured is not None:
-            return self.measured.at(links, self._within(seconds))
+            return self.measured.at(links, self.within(seconds))
         if self.moves and self.falloff is not None:
             stretch = self.constants.stretch[self.constants.id.searchsorted(links)]
             return self.falloff.at(self.length(links, seconds) * stretch) * (links != SPARE)
@@ -95,7 +95,7 @@ class Timetable:
             return self._constant(self.constants.length, links, seconds)
         rows = self.constants.id.searchsorted(links)
         ends = self.constants.sender[rows], self.constants.receiver[rows]
-        return self.paths.distance(*ends, self._within(seconds))
+        return self.paths.distance(*ends, self.within(seconds))
 
     def part(self, links: Array) -> "Timetable":
         ids = np.union1d(links, SPARE)
@@ -112,7 +112,7 @@ class Timetable:
         shape = np.broadcast_shapes(np.shape(links), np.shape(seconds))
         return np.broadcast_to(column[self.constants.id.searchsorted(links)], shape)
 
-    def _within(self, seconds: Array) -> Array:
+    def within(self, seconds: Array) -> Array:
         if not self.repeats:
             return np.minimum(seconds, self.duration)
         return seconds - self.duration * np.floor(np.round(seconds / self.duration, 2 * DIGITS))

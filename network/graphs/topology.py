@@ -1,6 +1,7 @@
 """The facts about some nodes and their links: all that a host learns of the graph."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class Nodes(TableById):
     shift: Array
     """The diagonal of S."""
     power: Array
-    """The diagonal of P_k: nodes × order."""
+    """The diagonal of P_k: nodes × order. Where no signals are shifted, one 1 stands for all."""
     targeted: Array
     """nodes × the faults at nodes."""
     point: Array
@@ -40,6 +41,8 @@ class Links(TableById):
     traced: Array
     targeted: Array
     """links × the faults on links."""
+    turn: Array
+    """When it is used, or −1 for never: links × the topology's `turns`."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Topology:
     links_out: Links
     timetable: Timetable | None = None
     """None if every link that exists always does, and delivers all that no fault takes."""
+    turns: Mapping[str, int] = field(default_factory=dict)
+    """For each kind of `peers` that an algorithm has, the number of its turns."""
     notes: tuple[str, ...] = ()
     """What was read or drawn for the links, in lines for the user. A part has none."""
 
@@ -64,7 +69,7 @@ class Topology:
         links_in, links_out = self.links_in[links], self.links_out[links]
         neighbors = self.neighbors.of(np.union1d(nodes.id, links_in.sender))
         timetable = self.timetable and self.timetable.part(np.append(links_in.id, links_out.id))
-        return Topology(nodes, neighbors, links_in, links_out, timetable)
+        return Topology(nodes, neighbors, links_in, links_out, timetable, self.turns)
 
     def reversed(self) -> "Topology":
         """Each link in place of the one that goes the other way."""

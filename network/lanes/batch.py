@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphlms.agents.memory import Array, Memory
-from graphlms.agents.node import Node
+from graphlms.agents.node import Node, Turns
 from graphlms.network.graphs.timetable import SPARE
 from graphlms.network.graphs.topology import Links, Topology
 from graphlms.network.lanes.distributions import Distribution
@@ -23,11 +23,14 @@ class Batch:
     at the end of those sums, which is why a node's bits do not depend on its batch.
     """
 
-    def __init__(self, topology: Topology, seed: int, run_numbers: range) -> None:
+    def __init__(
+        self, topology: Topology, seed: int, run_numbers: range, is_model: bool = False
+    ) -> None:
+        """A model's nodes have a batch each on every placement, so they all round alike."""
         self.seed, self.run_numbers = seed, run_numbers
         self.runs = runs = len(run_numbers)
         # NumPy sums a lone lane pairwise, which rounds differently. A second copy prevents that.
-        self.copies = 2 if len(topology.nodes.id) * runs == 1 else 1
+        self.copies = 2 if len(topology.nodes.id) * runs == 1 and not is_model else 1
         if self.copies == 2:
             topology = topology.part(np.zeros(2, int))
         self.nodes, self.neighbors = topology.nodes, topology.neighbors
@@ -36,7 +39,7 @@ class Batch:
         self._is_used = np.arange(self.width)[:, None] < self.nodes.degree
         self.counts: Callable[[range], Array] | None = None
         """If nodes step at their own pace: each one's earlier steps, iterations × nodes."""
-        self.timetable = topology.timetable
+        self.timetable, self._turns = topology.timetable, topology.turns
         self.links_in = self._in_slots(topology.links_in)
         """Each column is width × nodes."""
         self.links_out = self._in_slots(topology.links_out)
@@ -108,23 +111,32 @@ class Batch:
     def keyed_random(self, purpose: str, keys: Array) -> KeyedRandom:
         return KeyedRandom(self.seed, purpose, keys, self.run_numbers)
 
-    def node(self, memory: Memory, ask_oracle: Any = None) -> Node:
+    def _turns_under(self, peers: str) -> Turns:
+        column = list(self._turns).index(peers)
+        links_in, links_out = (
+            self.in_lanes(np.where(links.exists, links.turn[..., column], -1))
+            for links in (self.links_in, self.links_out)
+        )
+        return Turns(links_in, links_out, self._turns[peers])
+
+    def node(self, order: int, memory: Memory, ask_oracle: Any = None) -> Node:
         """What the nodes themselves are told."""
         random = cache(lambda purpose: self.keyed_random(f"node {purpose}", self.ids))
         shared = cache(lambda purpose: self.keyed_random(f"shared {purpose}", 0 * self.ids))
         return Node(
-            order=self.nodes.power.shape[1],
+            order=order,
             degree=self.width,
             lanes=self.lanes,
             hears=self.in_lanes(self.links_in.exists),
             reaches=self.in_lanes(self.links_out.exists),
             shift_row=self.in_lanes(self.links_in.shift),
             shift_diagonal=self.in_lanes(self.nodes.shift),
-            power=self.in_lanes(self.nodes.power.T),
+            power=np.broadcast_to(self.in_lanes(self.nodes.power.T), (order, self.lanes)),
             neighbor_degrees=self.in_lanes(self.neighbors.degree[self.rows_of(self.neighbor_ids)]),
             memory=memory,
             uniform=lambda purpose, iteration: random(purpose).uniform_at(iteration),
             shared_uniform=lambda purpose, iteration: shared(purpose).uniform_at(iteration),
             ask_oracle=ask_oracle,
+            turns=self._turns_under,
             links_vary=bool(self.timetable and self.timetable.may_vanish),
         )

@@ -48,7 +48,7 @@ class Channel:
         if self._model:
             points = self._topology.nodes.point.T
             if timetable and timetable.paths:
-                points = timetable.paths.points(nodes, timetable._within(now))
+                points = timetable.paths.points(nodes, timetable.within(now))
             senders, listeners, power = self._by_distance(points, senders, listeners)
         starts = senders.searchsorted(np.arange(len(nodes) + 1))
         self._latest = Hearing(starts, listeners.astype(np.int64), power)

@@ -89,7 +89,7 @@ class _Encoders:
     def __init__(self, port: Port, stream: Stream, batch: Batch) -> None:
         random = cache(lambda purpose: batch.keyed_random(f"node {purpose}", batch.neighbor_ids))
         node = replace(
-            batch.node(Memory(batch.lanes)).by_link(),
+            batch.node(stream.node.order, Memory(batch.lanes)).by_link(),
             uniform=lambda purpose, iteration: random(purpose).uniform_at(iteration).ravel(),
         )
         codec = stream.codec

@@ -10,6 +10,9 @@ from graphlms.agents.messages.stream import Stream
 from graphlms.network.links.fates import Fates
 from graphlms.network.links.timing import Timing
 
+PENDING = 1e300
+"""In place of a time of arrival: a shared medium has yet to say."""
+
 
 class Mailbox(Stateful):
     """A ring for each link, in which a message lies at its number modulo the depth.
@@ -75,6 +78,20 @@ class Mailbox(Stateful):
         self.count.put(places, np.broadcast_to(counts, heard.shape)[slots, lanes])
         self.number.put(places, earlier + 1)
         self.numbered += heard
+
+    def settle(self, slots: Array, lanes: Array, counts: Array, times: Array) -> None:
+        """Give PENDING messages their times of arrival, or a time below 0 if they are lost."""
+        held = self.count.reshape(self._depth, -1).take(self._links[slots, lanes], 1)
+        places, which = np.divmod(np.flatnonzero(held == counts.astype(held.dtype)), len(slots))
+        is_open = self.arrives_at[places, slots[which], lanes[which]] == PENDING
+        places, which = places[is_open], which[is_open]
+        slots, lanes, is_lost = slots[which], lanes[which], times[which] < 0
+        self.arrives_at[places, slots, lanes] = times[which]
+        lost = places[is_lost], slots[is_lost], lanes[is_lost]
+        self.least_age[lost] = self._empty
+        # A message that overflowed must not push those in the queue out of the ring.
+        is_newest = self.number[lost] == self.numbered[lost[1:]]
+        self.numbered[lost[1][is_newest], lost[2][is_newest]] -= 1
 
     def release(
         self, count: int, horizon: Array | float = 0, stepping: Array | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,8 @@ class RowSpec(NamedTuple):
     is_per_link: bool = False
     is_for_hosts: bool = False
     """Whether the rows are read even where no link leads to the reader."""
+    dtype: Any = float
+    """Only a model's buffer has rows of another type."""
 
 
 class BufferView(NamedTuple):
@@ -49,9 +51,7 @@ class MessageBuffer:
             batch: (self._allot(nodes, batch.ids), self._allot(links, batch.links_out.id.ravel()))
             for batch in batches
         }
-        hosts, links_in = topology.sender_hosts(), topology.links_in
-        in_order_of_slots = hosts[np.sort(np.unique(hosts, return_index=True)[1])].tolist()
-        borders = {peer: hosts == peer for peer in in_order_of_slots if peer != host and row_specs}
+        links_in, borders = topology.links_in, borders_of(topology, host) if row_specs else {}
         arrivals = {}
         for peer, border in borders.items():
             first = self._allot(nodes, np.unique(links_in.sender[border]))
@@ -81,7 +81,7 @@ class MessageBuffer:
         by_node = self.table[node_slab].reshape(self._nodes.height, batch.lanes)
         by_link = self.table[link_slab].reshape(self._links.height, batch.width, batch.lanes)
         taken = {False: 0, True: 0}
-        for (height, is_per_link, is_for_hosts), inbox in zip(
+        for (height, is_per_link, is_for_hosts, _), inbox in zip(
             self._row_specs, self._inboxes, strict=True
         ):
             first = taken[is_per_link]
@@ -120,6 +120,13 @@ class MessageBuffer:
         start, self._size = self._size, self._size + directory.height * len(ids)
         directory.add(ids, start)
         return slice(start, self._size)
+
+
+def borders_of(topology: Topology, host: int) -> dict[int, Array]:
+    """For each neighbouring host, in the order of the slots: a mask of the links from it."""
+    hosts = topology.sender_hosts()
+    peers = hosts[np.sort(np.unique(hosts, return_index=True)[1])].tolist()
+    return {peer: hosts == peer for peer in peers if peer != host}
 
 
 class _Directory:

@@ -46,7 +46,7 @@ class Pipeline:
         self._on_codes += [self._screening] if self._screening else []
         self._on_values = [stages.Distort(port.kind, f) for f in of(fates.faults, Distorting)]
 
-        self.row_specs = [RowSpec(stream.rows, stream.is_per_link)]
+        self.row_specs = [RowSpec(stream.rows, stream.is_per_link, dtype=stream.dtype)]
         self.row_specs += [stage.row_spec for stage in (self._presence, self._lies) if stage]
         self._is_untouched = stream.is_plain and not (self._on_codes or self._on_values)
         self.is_regular = fates.is_certain and not (self._presence or self._screening)
@@ -57,7 +57,7 @@ class Pipeline:
         """Whether the port hears just what was sent in every iteration, and so needs no opening."""
 
     def _comes_at_once(self) -> bool:
-        return not (self._mailbox or self.port.remembers) and type(self.port) is Port
+        return not (self.mailbox or self.port.remembers) and type(self.port) is Port
 
     def _needs_presence(self) -> bool:
         return self.stream.may_stay_silent or self._fates.nodes_may_be_down
@@ -67,10 +67,10 @@ class Pipeline:
 
     def _prepare_transit(self) -> list[Stage]:
         """Set up what holds messages back, and return the stages that lose them."""
-        port, fates, self._mailbox = self.port, self._fates, None
+        port, fates, self.mailbox = self.port, self._fates, None
         if port.buffer or (fates.longest_delay and (port.use_late or not self.stream.is_plain)):
-            self._mailbox = Mailbox(self.stream, fates, port, None)
-        late_too = bool(fates.longest_delay) and not self._mailbox
+            self.mailbox = Mailbox(self.stream, fates, port, None)
+        late_too = bool(fates.longest_delay) and not self.mailbox
         return [stages.Loss(fates, late_too=late_too)] if late_too or fates.may_lose else []
 
     def attach(self, views: Iterator[BufferView]) -> None:
@@ -117,7 +117,7 @@ class Pipeline:
             self.port.take(self.stream, *heard)
 
     def _arrived(self, iteration: int, count: int) -> Heard | None:
-        stream, mailbox = self.stream, self._mailbox
+        stream, mailbox = self.stream, self.mailbox
         if count % stream.period == stream.phase:
             numbers, heard = self._read(), stream.node.hears
             if self._is_untouched and not mailbox:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from graphlms.agents.messages.port import Port
 from graphlms.network.faults.base import Fault
 from graphlms.network.faults.plan import FaultPlan
+from graphlms.network.links.csma.station import CsmaArrivals
 from graphlms.network.links.fates import Fates
 from graphlms.network.links.message import Message
 from graphlms.network.links.pipeline import Pipeline
@@ -75,5 +76,6 @@ class Routes:
     def _new_fates(self, exchange: int, faults: dict[int, Fault]) -> Fates:
         plan, retries = self._faults, self._links.retries
         if self._clock:
-            return Arrivals(plan, exchange, faults, retries, self._clock, is_traced=self._is_traced)
+            kind = CsmaArrivals if self._links.is_csma else Arrivals
+            return kind(plan, exchange, faults, retries, self._clock, is_traced=self._is_traced)
         return Fates(plan, exchange, faults, retries)

@@ -1,6 +1,7 @@
 """What the engine asks of every problem."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self, TypeVar
 
@@ -21,8 +22,10 @@ from graphlms.network.problems.offsets import NO_OFFSETS, Offsets
 
 P = TypeVar("P", bound="Problem")
 Gradient = Callable[[Array], Array]
-Gradients = Callable[[int], Gradient]
-"""The gradient on each iteration's samples."""
+Gradients = Callable[[int, int], Gradient]
+"""The gradient on the samples of each iteration and local step."""
+Scorer = Callable[[Array], dict[str, Array]]
+"""Measures of estimates, from order × any number of them to one value for each."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class Problem:
     """Whether all nodes must sample at the same moments."""
     has_rows: ClassVar[bool] = False
     """Whether each iteration has samples of its own, which none may pass over."""
+    is_model: ClassVar[bool] = False
+    """Whether its unknowns are float32, and so many that each node is computed alone."""
 
     def part(self, topology: Topology) -> Self:
         """Only what the host of those nodes needs."""
@@ -58,6 +63,14 @@ class Problem:
     def beginning(self, until: int) -> Self:
         """Only what decides the iterations before that one."""
         return self
+
+    def computing(self) -> AbstractContextManager[None]:
+        """What must hold of the process while its nodes compute."""
+        return nullcontext()
+
+    def scorer(self, plugins: Plugins) -> Scorer:
+        """How the driver scores an estimate, where no optimum is known."""
+        raise NotImplementedError
 
     def flipped(self) -> Self | None:
         """The same with class C − 1 − y in the place of each y, or None if it has no classes."""
@@ -72,17 +85,22 @@ class Flipping:
     """The gradients of a batch, some of whose nodes may learn from flipped labels."""
 
     def __init__(self, problem: P, faults: FaultPlan, gradients: Callable[[P], Gradients]) -> None:
-        self._faults, self._true = faults.flipping, gradients(problem)
+        self._faults, self._true = faults, gradients(problem)
         flipped = problem.flipped() if faults.flipping else None
         self._flipped = gradients(flipped) if flipped else self._true
 
-    def gradient_at(self, iteration: int) -> Gradient:
-        true = self._true(iteration)
-        if not any(iteration in fault.scope.period for fault in self._faults):
+    def gradient_at(self, iteration: int, turn: int = 0) -> Gradient:
+        true = self._true(iteration, turn)
+        if not any(iteration in fault.scope.period for fault in self._faults.flipping):
             return true
-        masks = [f.scope.mask_at(iteration) for f in self._faults if f.scope.fires_at(iteration)]
-        flipped, lanes = self._flipped(iteration), np.logical_or.reduce(masks)
-        return (lambda at: np.where(lanes, flipped(at), true(at))) if masks else true
+        flipped, lanes = self._flipped(iteration, turn), flipped_lanes(self._faults, iteration)
+        return true if lanes is None else lambda at: np.where(lanes, flipped(at), true(at))
+
+
+def flipped_lanes(faults: FaultPlan, iteration: int) -> Array | None:
+    """The lanes that learn from flipped labels now, if there are any."""
+    masks = [f.scope.mask_at(iteration) for f in faults.flipping if f.scope.fires_at(iteration)]
+    return np.logical_or.reduce(masks) if masks else None
 
 
 class Errors(NamedTuple):
@@ -119,6 +137,11 @@ class World(Stateful):
         self.own_ports: list[Port] = []
         """What the world itself passes between the nodes' places, out of the faults' reach."""
         self._algorithms = len(environment.algorithms)
+
+    @property
+    def buffers(self) -> Array:
+        """What a model keeps beside its unknowns: algorithms × their number × lanes."""
+        return np.empty((self._algorithms, 0, self.batch.lanes))
 
     def ports_of(self, algorithm: int) -> list[Port]:
         """What the nodes must send each other to have their samples."""

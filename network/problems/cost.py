@@ -35,13 +35,15 @@ class Cost(Stateful):
     """Headings and units for its other `measures`."""
 
     order: int
+    """The number of unknowns: `data.order`, or else that of the features. `setup` may set it."""
     lanes: int
     labels: Array
     """The nodes' labels, as text: lanes."""
     random: Random
     """Draws for `setup`. A node gets the same in every run, so that the optimum is the same."""
     features: Array
-    """With `samples`: rows × order × lanes. Past a node's last row, this and the next two are 0."""
+    """With `samples`: rows × features × lanes. Past a node's last row, this and the next two are 0.
+    With `batch`, the three are that batch's while a gradient is taken."""
     targets: Array
     """rows × lanes."""
     shares: Array
@@ -49,6 +51,11 @@ class Cost(Stateful):
 
     def setup(self) -> None:
         """The `options` of `[data]` come as keywords."""
+
+    def start(self, random: Random) -> Array | None:
+        """Where the estimates begin: order × lanes. All nodes of a run get the same draws. By
+        default they begin at zero."""
+        return None
 
     def sample(self, random: Random) -> Any:
         """What the node sees in one iteration, if that changes. All programs get the same."""
@@ -64,7 +71,7 @@ class Cost(Stateful):
         raise NotImplementedError
 
     def value(self, at: Array) -> Array | None:
-        """The cost itself, for the report: lanes."""
+        """The cost itself: lanes. On held-out rows, it is the held-out loss."""
         return None
 
     def measures(self, at: Array) -> dict[str, Array]:

@@ -24,6 +24,7 @@ from graphlms.network.runtime.checkpoint_policy import CheckpointPolicy
 from graphlms.network.runtime.diagnosis import raise_unless_lost, recovery
 from graphlms.network.runtime.host import Report, Wiring
 from graphlms.network.runtime.job import Job, Outcome
+from graphlms.network.runtime.mean_scores import MeanScoring
 from graphlms.network.runtime.placement import place, without
 from graphlms.network.runtime.progress import Progress, Stretch
 from graphlms.network.runtime.store import KEPT, LATEST, START, Store
@@ -49,6 +50,7 @@ class Supervisor:
         self._policy = CheckpointPolicy(
             job, hosts, wants_checkpoints=pool.has_actors or self.store.lasts
         )
+        self._scoring = MeanScoring(job)
         self._nodes_of: dict[int, Array] = {}
         self._medium = hosts if pool.has_actors and job.experiment.contends else None
         """The number of a further host, which runs the medium and no node."""
@@ -214,6 +216,7 @@ class Supervisor:
 
     def _take(self, reports: Collection[Report], reached: int, is_due: bool) -> None:
         records = Records.of_all_nodes([records for records, _ in reports if records])
+        records = self._scoring.scored(records, self._records)
         self._records.append(records)
         if len(records.divergences):
             experiment = self.job.experiment

@@ -11,6 +11,7 @@ from graphlms.network.runtime.checkpoint import Checkpoint
 from graphlms.network.runtime.checkpoint_policy import guessed_seconds
 from graphlms.network.runtime.host import Host, Wiring
 from graphlms.network.runtime.job import Job, Outcome
+from graphlms.network.runtime.mean_scores import MeanScoring
 
 _SECONDS = 0.5
 
@@ -27,6 +28,7 @@ def truncate(job: Job, checkpoint: Checkpoint) -> tuple[Job, Outcome]:
     experiment = replace(job.experiment, score_from=min(job.experiment.score_from, at))
     host, topology = Host(), job.topology.placed(np.zeros(len(job.labels), int))
     host.load(experiment, topology, job.problem, 0, checkpoint.snapshots, Wiring(None, None, 0))
+    scoring = MeanScoring(job)
     step = SPAN if guessed_seconds(job) * SPAN < 4 * _SECONDS else 1
     far_enough, in_time = min(at + at // 9, experiment.iterations), time.monotonic() + _SECONDS
     while at == checkpoint.iteration or (at < far_enough and time.monotonic() < in_time):
@@ -35,7 +37,7 @@ def truncate(job: Job, checkpoint: Checkpoint) -> tuple[Job, Outcome]:
         advanced = host.advance(start, at, save=False)
         assert advanced
         assert advanced[0]
-        records.append(advanced[0])
+        records.append(scoring.scored(advanced[0], records))
     whole = Records.chained(records)
     runtime = checkpoint.runtime | {"wire_bytes": whole.wire_bytes}
     outcome = Outcome(whole, Finals.joined(host.finish()[0]), runtime)

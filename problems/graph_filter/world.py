@@ -60,7 +60,7 @@ class GraphFilterWorld(World):
             is_exact = algorithm.signals == Encoding() and not algorithm.screening
             if self.faults.is_calm and is_exact and not register.lag:
                 return register
-        node = self.batch.node(self.batch.memory)
+        node = self.batch.node(self.node.order, self.batch.memory)
         register = ShiftRegister(node, Encoding(), environment.plugins, hold=False)
         self.own_ports.append(register.port)
         return register

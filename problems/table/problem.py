@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Any, Literal
 
 import numpy as np
-from annotated_types import Gt, Le, Lt
 
 from graphlms.agents.context import Traits
 from graphlms.agents.memory import Array
@@ -17,6 +16,7 @@ from graphlms.problems.shared_optimum import COST_GAP, DISAGREEMENT, HELD_OUT
 from graphlms.problems.table.dealing import Dealt, deal
 from graphlms.problems.table.keys import RowKeys
 from graphlms.problems.table.objective import Objective, curvatures, losses
+from graphlms.problems.table.training import load_training
 from graphlms.problems.table.world import Samples
 
 MOST_TALL_ORDER = 128
@@ -27,35 +27,53 @@ SLOW_CONDITION = 1e4
 class TableKeys(RowKeys):
     """The nodes fit one model to the rows of a table, of which each holds some."""
 
-    loss: Literal["squares", "logistic"] | None = None
-    """Default: `squares`."""
+    loss: Literal["squares", "logistic", "softmax"] | None = None
+    """Default: `squares`. `softmax` takes any number of classes, and is [a model](models.md)."""
+    layers: tuple[Count, ...] | None = None
+    """The widths of the hidden layers of a ReLU network. Default: none."""
+    model: str | None = None
+    """In place of `layers`: a `torch.nn.Module`, as `file.py:Class`."""
+    options: dict[str, Any] | None = None
+    """Keyword arguments to build the `model` with."""
     positive: Label | None = None
     """For `logistic`: the class to tell from all others. Default: the later of two."""
     ridge: NonNegative | None = None
     """Adds ½ · ridge · ‖x‖² to each node's cost."""
-    batch: Annotated[Count, Le(100_000)] | None = None
-    """Each gradient is of so many of the node's rows, drawn with replacement. Default: all."""
-    held_out: Annotated[float, Gt(0), Lt(1)] | None = None
-    """The share of the rows that no node gets, on which the loss and accuracy are measured."""
 
     name, needs_target, may_draw = "table", True, True
 
     def __post_init__(self) -> None:
-        if self.positive is not None and not self.has_classes:
+        if self.positive is not None and self.loss != "logistic":
             raise ValueError('`positive` goes only with loss = "logistic"')
-        if self.samples is None:
+        if self.model and self.layers:
+            raise ValueError("give `layers` or `model`, not both")
+        if self.options and not self.model:
+            raise ValueError("`options` goes only with `model`")
+        if self.score_every and not self.is_model:
+            raise ValueError("`score_every` goes only with a model, which has no known optimum")
+        if not self.has_rows:
             raise ValueError("a table needs `samples`: a file, or a number of rows to draw")
         super().__post_init__()
-        self.refuse(() if isinstance(self.samples, Path) else ["positive"])
+        self.refuse(() if isinstance(self.samples, Path) or self.dataset else ["positive"])
 
     @property
     def has_classes(self) -> bool:
-        return self.loss == "logistic"
+        return self.loss in ("logistic", "softmax")
+
+    @property
+    def is_model(self) -> bool:
+        return bool(self.loss == "softmax" or self.layers or self.model)
 
     def load(self, inputs: Inputs) -> Data:
+        if self.is_model:
+            return load_training(self, inputs)
         graph, loss, ridge = inputs.graph(), self.loss or "squares", self.ridge or 0.0
-        dealt = deal(self, inputs, graph, self.held_out, self.positive)
+        dealt = deal(self, inputs, graph, positive=self.positive)
         rows, order = dealt.rows, dealt.rows.features.shape[1]
+        if self.order not in (None, order):
+            raise InputError(
+                f"data.order: is {self.order:,}, but the samples make {order:,} unknowns"
+            )
         if not rows.features.any():
             raise InputError("data.samples: every feature is zero")
         objective = Objective(rows, loss, ridge)
@@ -82,6 +100,8 @@ class TableKeys(RowKeys):
             is_sampled=self.batch is not None,
             measures=(COST_GAP, DISAGREEMENT, *HELD_OUT),
             of_mean=partial(_measures, objective, dealt, loss),
+            classes=dealt.classes,
+            class_counts=dealt.class_counts() if dealt.classes else None,
             notes=(*dealt.notes, *_remarks(objective, self, order)),
             **inputs.length,
         )

@@ -1,12 +1,17 @@
 """The rows of a table that each node holds, and their layout in lanes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.network.graphs.steps import ranges
+from graphlms.network.lanes.batch import Batch
+from graphlms.network.lanes.distributions import uniform
+from graphlms.network.lanes.draws import PacedDraws
 
 
 @dataclass(frozen=True)
@@ -47,3 +52,10 @@ class Rows:
         features[row, :, node], targets[row, node] = self.features, self.targets
         shares[row, node] = 1 / self.counts[node]
         return features, targets, shares
+
+
+def row_draws(batch: Batch, size: int) -> Callable[[int], PacedDraws]:
+    """For each local step, the uniform draws by which a lane picks so many of its rows."""
+    return cache(
+        lambda turn: batch.draws(f"rows {turn or ''}".strip(), batch.ids, uniform, shape=(size,))
+    )

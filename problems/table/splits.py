@@ -36,9 +36,13 @@ def owners(
     if len(kept) < graph.nodes:
         raise InputError(f"{file.name}: {len(kept):,} rows are too few for {graph.nodes:,} nodes")
     owner[kept] = np.arange(len(kept)) % graph.nodes
-    if settings.split == "dirichlet":
-        if file.targets is None:
-            raise InputError('data.split: "dirichlet" needs a `target`')
+    if settings.split in (None, "even"):
+        return owner
+    if file.targets is None:
+        raise InputError(f'data.split: "{settings.split}" needs a `target`')
+    if settings.split == "shards":
+        owner[kept] = _in_shards(file.targets[kept], graph.nodes, settings.shards or 2, seed)
+    else:
         rest = kept[graph.nodes :]  # so each node has a row
         generator = generator_for(seed, "dirichlet")
         owner[rest] = _unevenly(file.targets[rest], graph.nodes, settings, generator)
@@ -63,6 +67,17 @@ def _ask_about_empty_nodes(name: str, owner: Array, graph: Graph, settings: RowK
                 f"{name}: nodes without rows, which would only pass messages on: {listed(empty)}"
             )
             doubt(settings, ["empty nodes"], cause, {})
+
+
+def _in_shards(targets: Array, nodes: int, shards: int, seed: int) -> Array:
+    """The split of McMahan et al. (2017): sort by target, cut into equal shards, and deal those."""
+    if len(targets) < nodes * shards:
+        raise InputError(
+            f"data.shards: {len(targets):,} rows cannot make {nodes * shards:,} shards"
+        )
+    places = pd.factorize(targets, sort=True)[0].argsort(kind="stable").argsort()
+    dealt = generator_for(seed, "shards").permutation(nodes * shards) // shards
+    return dealt[places * nodes * shards // len(targets)]
 
 
 def _unevenly(

@@ -14,10 +14,9 @@ from graphlms.agents.round import CostRound, Round
 from graphlms.network import portable
 from graphlms.network.graphs.topology import Topology
 from graphlms.network.lanes.batch import Batch
-from graphlms.network.lanes.distributions import uniform
 from graphlms.network.problems.base import Environment, Flipping, Gradients, World
 from graphlms.problems.shared_optimum import SharedOptimum, SharedOptimumWorld
-from graphlms.problems.table.rows import Rows
+from graphlms.problems.table.rows import Rows, row_draws
 
 Slope = Callable[[Array, Array], Array]
 SLOPES: dict[str, Slope] = {
@@ -79,8 +78,11 @@ class SamplesWorld(SharedOptimumWorld):
         ).gradient_at
 
     def begin(self, iteration: int, programs: list[Program]) -> list[Round]:
-        gradient = partial(self._with_ridge, self._loss.gradient_at(iteration))
-        return [CostRound(iteration, p.estimate, gradient, self._curvature) for p in programs]
+        def of_step(turn: int) -> Callable[[Array], Array]:
+            return partial(self._with_ridge, self._loss.gradient_at(iteration, turn))
+
+        first = of_step(0)
+        return [CostRound(iteration, p.estimate, first, self._curvature, of_step) for p in programs]
 
     def _with_ridge(self, of_loss: Callable[[Array], Array], at: Array) -> Array:
         return of_loss(at) + self._ridge * at if self._ridge else of_loss(at)
@@ -107,7 +109,7 @@ class _Whole:
             for nodes in groups
         ]
 
-    def gradient_at(self, iteration: int) -> Callable[[Array], Array]:
+    def gradient_at(self, iteration: int, turn: int) -> Callable[[Array], Array]:
         return self._gradient
 
     def _gradient(self, at: Array) -> Array:
@@ -130,7 +132,7 @@ class _Moments:
         self._second, self._cross = stacked[:-1], batch.in_lanes(stacked[-1])
         self._shape = (len(self._second), batch.size, batch.runs)
 
-    def gradient_at(self, iteration: int) -> Callable[[Array], Array]:
+    def gradient_at(self, iteration: int, turn: int) -> Callable[[Array], Array]:
         return self._gradient
 
     def _gradient(self, at: Array) -> Array:
@@ -147,10 +149,10 @@ class _Drawn:
         self._table = np.pad(np.column_stack([rows.features, rows.targets]), ((0, 1), (0, 0)))
         self._firsts, self._counts = batch.in_lanes(rows.firsts), batch.in_lanes(rows.counts)
         self._shares = (self._counts[None] > 0) / size
-        self._draws = batch.draws("rows", batch.ids, uniform, shape=(size,))
+        self._draws = row_draws(batch, size)
 
-    def gradient_at(self, iteration: int) -> Callable[[Array], Array]:
-        chosen = self._firsts + (self._draws.at(iteration) * self._counts).astype(np.int64)
+    def gradient_at(self, iteration: int, turn: int) -> Callable[[Array], Array]:
+        chosen = self._firsts + (self._draws(turn).at(iteration) * self._counts).astype(np.int64)
         drawn = np.ascontiguousarray(self._table[chosen].swapaxes(1, 2))
         of_rows = partial(_gradient, self._slope, drawn[:, :-1], drawn[:, -1], self._shares)
         return lambda at: of_rows(np.ascontiguousarray(at)[..., None])[..., 0]

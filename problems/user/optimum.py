@@ -1,24 +1,21 @@
 """What a user's class leaves unsaid, worked out from its gradients."""
 
-from collections.abc import Callable
-
 import numpy as np
 import scipy
 
 from graphlms.agents.memory import Array
 from graphlms.network.errors import InputError
-from graphlms.network.problems.cost import Cost
-from graphlms.problems.user.world import Costs
+from graphlms.network.problems.base import Gradient
+from graphlms.problems.user.costs import Costs
+from graphlms.problems.user.world import everywhere
 
 POWER_STEPS = 30
 MOST_DENSE_ORDER = 300
-DESCENT_STEPS = 1000
-
-Gradient = Callable[[Array], Array]
+DESCENT_STEPS, PROBING_STEPS = 1000, 100
 
 
-def everywhere(point: Array, cost: Cost) -> Array:
-    return np.repeat(point[:, None], cost.lanes, axis=1)
+class NoOptimumError(InputError):
+    """None can be found, or the one that was is no minimum."""
 
 
 def find_optimum(costs: Costs, is_sampled: bool) -> Array:
@@ -27,6 +24,8 @@ def find_optimum(costs: Costs, is_sampled: bool) -> Array:
         if np.shape(given) != (cost.order,) or not np.isfinite(given).all():
             raise InputError(f"data.problem: `optimum` should give {cost.order} finite numbers")
         return np.array(given, float)
+    if np.ndim(costs.start()):
+        raise NoOptimumError("it has a `start`, so no optimum is sought")
     if is_sampled:
         raise InputError("data.problem: it draws samples, so its class must define `optimum`")
     gradient, point = costs.gradient_at(0), np.zeros(cost.order)
@@ -36,19 +35,32 @@ def find_optimum(costs: Costs, is_sampled: bool) -> Array:
         return gradient(everywhere(at, cost)).mean(axis=1) / scale
 
     with np.errstate(all="ignore"):
-        point = _descend(total, point)
+        point = _descend(total, point, DESCENT_STEPS)
         if cost.order <= MOST_DENSE_ORDER:
             polished = scipy.optimize.root(total, point, method="lm", tol=1e-15).x
             point = min(point, polished, key=lambda at: np.abs(total(at)).max())
         if not np.abs(total(point)).max() < 1e-11:
-            raise InputError(
-                "data.problem: no point was found at which the gradients sum to zero; "
-                "define `optimum` in its class"
-            )
+            raise NoOptimumError("no point was found at which its gradients sum to zero")
+        if _is_no_minimum(total, point):
+            raise NoOptimumError("the point at which its gradients sum to zero is no minimum")
     return point
 
 
-def _descend(gradient: Gradient, point: Array) -> Array:
+def _is_no_minimum(gradient: Gradient, point: Array) -> bool:
+    """Whether descending again from nearby leads to a lower cost. The cost's change is summed from
+    the slopes on the straight way there."""
+    random, size = np.random.default_rng(0), np.abs(point).max() or 1.0
+    shares = (np.arange(32) + 0.5) / 32
+    for reach in (1e-3, 0.3):
+        other = point + reach * size * random.normal(size=len(point))
+        way = _descend(gradient, other, PROBING_STEPS) - point
+        slopes = np.array([gradient(point + share * way) @ way for share in shares])
+        if slopes.mean() < -1e-8 * np.abs(way).sum() - 0.01 * np.abs(slopes).mean():
+            return True
+    return False
+
+
+def _descend(gradient: Gradient, point: Array, steps: int) -> Array:
     """Conjugate gradients. SciPy's need the cost's values, and its root finders stall where a
     loss is straight, as Huber's is far from the optimum."""
 
@@ -57,7 +69,7 @@ def _descend(gradient: Gradient, point: Array) -> Array:
 
     slope, length = gradient(point), 1.0
     direction = -slope
-    for _ in range(DESCENT_STEPS):
+    for _ in range(steps):
         if np.abs(slope).max() < 1e-14 or not along(0) < 0:
             break
         while along(length) < 0 and length < 1e100:

@@ -1,94 +1,71 @@
-"""A user's `Cost` at work on a host."""
+"""A user's `Cost` at work on a host, and the driver's measures of an estimate."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from graphlms.agents.guard import isolate, named_lanes, shaped
 from graphlms.agents.memory import Array, Memory
 from graphlms.agents.plugins import Plugins
 from graphlms.agents.program import Program
 from graphlms.agents.round import CostRound, Round
 from graphlms.network.graphs.topology import Topology
-from graphlms.network.lanes import draws
-from graphlms.network.lanes.distributions import Distribution
-from graphlms.network.problems.base import Environment, Flipping, Gradients, World
-from graphlms.network.problems.cost import Cost, Random
+from graphlms.network.problems.base import Environment, Flipping, Gradients, Scorer, World
+from graphlms.network.problems.cost import Cost
 from graphlms.problems.shared_optimum import SharedOptimum, SharedOptimumWorld
 from graphlms.problems.table.rows import Rows
+from graphlms.problems.user.costs import Costs, CostSpec
 
 
 @dataclass(frozen=True, kw_only=True)
 class UserProblem(SharedOptimum):
-    name: str
-    options: dict[str, Any]
-    order: int
-    seed: int
-    rows: Rows | None
+    spec: CostSpec
     curvature: float
     headline: str | None
-    """The measure that takes the place of the MSD. The optimum is then only zeros."""
+    """The nodes' own measure that takes the place of the MSD. The optimum is then only zeros."""
     has_classes: bool
-    is_flipped: bool = False
+    labels: Array | None
+    """Of all nodes. Only the driver has this and the next."""
+    held_out: Rows | None
 
     def flipped(self) -> Self | None:
-        return replace(self, is_flipped=True) if self.has_classes else None
+        return replace(self, spec=replace(self.spec, is_flipped=True)) if self.has_classes else None
 
     def part(self, topology: Topology) -> Self:
-        return replace(self, rows=self.rows and self.rows.of(topology.nodes.id))
+        rows = self.spec.rows and self.spec.rows.of(topology.nodes.id)
+        return replace(self, spec=replace(self.spec, rows=rows), labels=None, held_out=None)
 
     def world(self, environment: Environment) -> World:
         return UserWorld(self, environment)
 
+    def at_all_nodes(self, plugins: Plugins, rows: Rows | None = None) -> Costs:
+        """On all their rows, in one run. With other `rows`, it is at the nodes that hold those."""
+        assert self.labels is not None
+        spec = replace(self.spec, batch=None, rows=rows or self.spec.rows)
+        ids = rows.ids if rows else np.arange(len(self.labels))
+        return Costs(spec, plugins, ids, self.labels[ids], Memory(len(ids)), range(1))
 
-class Costs:
-    """A user's class at some nodes, with its draws."""
+    def scorer(self, plugins: Plugins) -> Scorer:
+        """The class's `value` and `measures` on the held-out rows, or with none its `value`."""
+        cost = self.at_all_nodes(plugins, self.held_out).cost
+        return partial(_scores, cost, is_held_out=self.held_out is not None)
 
-    def __init__(
-        self,
-        problem: UserProblem,
-        plugins: Plugins,
-        ids: Array,
-        labels: Array,
-        memory: Memory,
-        runs: range,
-    ) -> None:
-        self._seed, self._ids, self._runs = problem.seed, ids, runs
-        self._draws: dict[object, draws.Draws] = {}
-        cost: Cost = plugins.find(problem.name, {})(memory)
-        cost.order, cost.lanes, cost.labels = problem.order, memory.lanes, self._in_lanes(labels)
-        cost.random = Random(self._fixed)
-        if problem.rows:
-            padded = problem.rows.of(ids).padded()
-            cost.features, cost.targets, cost.shares = map(self._in_lanes, padded)
-        cost.setup(**problem.options)
-        if problem.is_flipped:
-            cost.flip_labels()
-        isolate(cost, "gradient", shaped("order × lanes", problem.order, memory.lanes))
-        isolate(cost, "measures", named_lanes(memory.lanes))
-        self.cost = cost
 
-    def gradient_at(self, iteration: int) -> Callable[[Array], Array]:
-        sample = self.cost.sample(Random(partial(self._fresh, iteration)))
-        return lambda at: self.cost.gradient(at, sample)
+def everywhere(point: Array, cost: Cost) -> Array:
+    return np.repeat(point[:, None], cost.lanes, axis=1)
 
-    def _in_lanes(self, by_node: Array) -> Array:
-        return np.repeat(by_node, len(self._runs), axis=-1)
 
-    def _fixed(self, call: int, kind: Distribution, shape: tuple[int, ...]) -> Array:
-        drawn = draws.Draws(self._seed, f"cost {call}", self._ids, range(1), kind, shape)
-        return self._in_lanes(drawn.at(0))
-
-    def _fresh(
-        self, iteration: int, call: int, kind: Distribution, shape: tuple[int, ...]
-    ) -> Array:
-        if (key := (call, kind, shape)) not in self._draws:
-            purpose = f"sample {call}"
-            self._draws[key] = draws.Draws(self._seed, purpose, self._ids, self._runs, kind, shape)
-        return self._draws[key].at(iteration).copy()
+def _scores(cost: Cost, columns: Array, *, is_held_out: bool) -> dict[str, Array]:
+    each = []
+    for column in columns.T:
+        at = everywhere(column, cost)
+        measures = {"loss": cost.value(at)} | (cost.measures(at) if is_held_out else {})
+        each.append(
+            {name: values.mean() for name, values in measures.items() if values is not None}
+        )
+    whose = "held_out_" if is_held_out else "training_"
+    return {whose + name: np.array([of[name] for of in each]) for name in each[0]}
 
 
 class UserWorld(SharedOptimumWorld):
@@ -100,14 +77,17 @@ class UserWorld(SharedOptimumWorld):
 
     def _set_up(self, problem: UserProblem) -> Gradients:
         batch, labels = self.batch, self.batch.nodes.label
-        costs = Costs(problem, self._plugins, batch.ids, labels, batch.memory, batch.run_numbers)
-        if not problem.is_flipped:
-            self._cost = costs.cost
+        costs = Costs(
+            problem.spec, self._plugins, batch.ids, labels, batch.memory, batch.run_numbers
+        )
+        if not problem.spec.is_flipped:
+            self._cost, self.start = costs.cost, costs.start()
         return costs.gradient_at
 
     def begin(self, iteration: int, programs: list[Program]) -> list[Round]:
-        gradient = self._gradients.gradient_at(iteration)
-        return [CostRound(iteration, p.estimate, gradient, self._curvature) for p in programs]
+        of_step = partial(self._gradients.gradient_at, iteration)
+        first = of_step(0)
+        return [CostRound(iteration, p.estimate, first, self._curvature, of_step) for p in programs]
 
     def end(self, iteration: int, programs: list[Program]) -> None:
         if not self._headline:

@@ -19,6 +19,7 @@ Kind = Literal[
     "grid",
     "star",
     "complete",
+    "exponential",
     "tree",
     "erdos-renyi",
     "watts-strogatz",
@@ -32,7 +33,7 @@ Kind = Literal[
 NODES = 60
 NEIGHBORS = 5
 
-_FIXED_KINDS = {"ring", "path", "grid", "star", "complete"}
+_FIXED_KINDS = {"ring", "path", "grid", "star", "complete", "exponential"}
 _NODE_KEYS = {"coordinates", "only_measured", *(key.name for key in fields(NodeSettings))}
 _EDGE_KEYS = {"node_list", "symmetrize", "repeated", *(key.name for key in fields(EdgeSettings))}
 _DISTANCE_KEYS = {"neighbors", "cutoff"}
@@ -66,7 +67,8 @@ class GraphSettings(TimedSettings):
     largest singular value."""
     directed: bool | None = None
     """True keeps the directions of a source: from source to target, or from a matrix's row to its
-    column. It also directs `coordinates`, and a sensor, ring, path, grid or erdos-renyi graph."""
+    column. It also directs `coordinates`, and a sensor, ring, path, grid, erdos-renyi or
+    exponential graph."""
 
     nodes: Count | None = None
     """The size of a generated graph: 60 by default."""

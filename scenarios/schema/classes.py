@@ -1,5 +1,6 @@
 """Classes that were passed in place of the names of plug-ins."""
 
+import sys
 from itertools import count
 from typing import Any
 
@@ -13,8 +14,13 @@ from graphlms.network.faults import FAULTS, Fault
 from graphlms.network.problems import Cost
 from graphlms.scenarios.transcribing.classes import source_of
 
-_BASES = (Program, Rule, Codec, Fault, Cost)
 _BUILT_IN: list[Any] = [PROGRAMS, *RULES.values(), FAULTS]
+
+
+def _bases() -> tuple[type, ...]:
+    """Whoever has a PyTorch module at hand has imported PyTorch already."""
+    modules = [sys.modules["torch.nn"].Module] if "torch.nn" in sys.modules else []
+    return (Program, Rule, Codec, Fault, Cost, *modules)
 
 
 def is_captured(path: str) -> bool:
@@ -31,7 +37,7 @@ def with_classes_named(value: Any, texts: dict[str, str], place: str = "") -> An
     if type(value) in (list, tuple) and not place.startswith(".graph"):
         named = (with_classes_named(one, texts, f"{place}.{at}") for at, one in enumerate(value))
         return type(value)(named)
-    if isinstance(value, _BASES):
+    if isinstance(value, _bases()):
         name = type(value).__name__
         form = f'{{"kind": {name}, ...}}' if isinstance(value, Fault) else f"{name} itself"
         raise InputError(f"{place[1:]}: this is an instance of {name}; pass {form}")
@@ -48,8 +54,10 @@ def with_classes_named(value: Any, texts: dict[str, str], place: str = "") -> An
 def _name(kind: type, texts: dict[str, str]) -> str:
     if names := [name for known in _BUILT_IN for name in known if known[name] is kind]:
         return names[0]
-    if not issubclass(kind, _BASES) or kind.__module__.startswith("graphlms."):
-        raise InputError("it is no subclass of your own of a program, rule, codec, fault or cost")
+    if not issubclass(kind, _bases()) or kind.__module__.startswith("graphlms."):
+        raise InputError(
+            "it is no subclass of your own of a program, rule, codec, fault, cost or module"
+        )
     source = source_of(kind)
     paths = (f"<{kind.__name__}{f' {number}' * (number > 1)}>" for number in count(1))
     path = next(path for path in paths if texts.setdefault(path, source) == source)

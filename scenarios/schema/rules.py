@@ -3,6 +3,8 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ from graphlms.network.faults import FAULTS, Fault
 from graphlms.network.problems import Cost
 from graphlms.problems.base import ProblemKeys
 from graphlms.problems.catalog import PROBLEMS
+from graphlms.problems.table.problem import TableKeys
 from graphlms.readers.text import read_text
 from graphlms.scenarios.schema.classes import is_captured
 from graphlms.scenarios.schema.validation import nearest, validated
@@ -62,6 +65,9 @@ class RuleFinder:
             raise InputError(f"data: the problem {table['problem']!r} is unknown; {hint}")
         _refuse_others_keys(kind, table)
         keys = validated(kind, table, "data")
+        if isinstance(keys, TableKeys) and keys.model:
+            name = self._checked(keys.model, {}, _module_class(), "data.model")
+            return replace(keys, model=name)
         if not is_plugin(keys.problem):
             return keys
         name = self._checked(keys.problem, {}, Cost, "data.problem")
@@ -119,6 +125,14 @@ class RuleFinder:
             hint = f"; {nearest(attribute, fitting)}" if fitting else ""
             raise InputError(f"{place}: {path} has no {base.__name__} class {attribute!r}{hint}")
         return f"{path}:{attribute}"
+
+
+def _module_class() -> type:
+    if not find_spec("torch"):
+        raise InputError(
+            'data.model: it needs PyTorch; install it with pip install "graphlms[torch]"'
+        )
+    return import_module("torch.nn").Module
 
 
 def _refuse_others_keys(kind: type[ProblemKeys], table: dict[str, Any]) -> None:

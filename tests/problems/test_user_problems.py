@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from graphlms import InputError, Scenario
+from graphlms.network.problems import Cost
 from graphlms.scenarios.setup import prepare
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -116,3 +117,77 @@ def test_the_example_of_a_table(inline, tmp_path):
     example = re.search(r"```toml\n(.*?)```", (DOCS / "programs.md").read_text(), re.DOTALL)[1]
     (tmp_path / "prices.toml").write_text(example)
     assert inline.run(tmp_path / "prices.toml", iterations=200).algorithms["cost_gap"].max() < 1e-6
+
+
+class TwoLayers(Cost):
+    """y = Σ_j v_j tanh(w_jᵀa), whose gradient is zero at zero."""
+
+    def setup(self):
+        self.order = 4 * (self.features.shape[1] + 1)
+
+    def _parts(self, at):
+        hidden = np.tanh(
+            np.einsum("rml,jml->rjl", self.features, at[4:].reshape(4, -1, self.lanes))
+        )
+        return hidden, (hidden * at[:4]).sum(axis=1) - self.targets
+
+    def gradient(self, at, sample):
+        hidden, misses = self._parts(at)
+        slopes = (self.shares * misses)[:, None]
+        below = np.einsum("rjl,rml->jml", slopes * at[:4] * (1 - hidden**2), self.features)
+        return np.concatenate([(slopes * hidden).sum(axis=0), below.reshape(-1, self.lanes)])
+
+    def value(self, at):
+        return (self.shares * self._parts(at)[1] ** 2).sum(axis=0) / 2
+
+    def measures(self, at):
+        return {"accuracy": (self.shares * (np.abs(self._parts(at)[1]) < 0.5)).sum(axis=0)}
+
+
+class Started(TwoLayers):
+    def start(self, random):
+        return random.normal(self.order) / 2
+
+
+class DoubleWell(Cost):
+    def gradient(self, at, sample):
+        return at * (at * at - 1)
+
+
+def network_of(kind, **data):
+    inputs = np.random.default_rng(0).normal(size=(200, 2))
+    samples = {"samples": inputs, "target": np.sign(inputs[:, 0])}
+    return {
+        "iterations": 300,
+        "runs": 2,
+        "graph": {"kind": "ring", "nodes": 4},
+        "data": {"problem": kind} | samples | data,
+        "algorithm": [{"name": "a", "step": 0.2}],
+    }
+
+
+def test_a_saddle_is_not_taken_for_the_optimum(inline):
+    with pytest.raises(InputError, match="give its class a `start`"):
+        inline.run(network_of(TwoLayers))
+    with pytest.raises(InputError, match="is no minimum; define `optimum`"):
+        inline.run(network_of(DoubleWell))
+
+
+def test_a_cost_with_its_own_unknowns_a_start_batches_and_held_out_rows(inline):
+    result = inline.run(
+        network_of(Started, batch=8, held_out=0.2), set={"algorithm.0.local_steps": 2}
+    )
+    facts, progress = result.summary["algorithms"]["a"], result.progress
+    assert (result.summary["order"], result.summary["headline"]["name"]) == (
+        12,
+        "held_out_accuracy",
+    )
+    assert progress.held_out_accuracy.iloc[0] < 0.5 < 0.8 < facts["node_held_out_accuracy"]
+    assert facts["held_out_loss"] < progress.held_out_loss.iloc[0] / 3
+    assert facts["msd_db"] is None
+    assert (result.estimates("a")[0] != result.estimates("a")[1]).all()
+    assert inline.run(network_of(Started)).summary["headline"]["name"] == "training_loss"
+
+
+def test_such_a_cost_is_the_same_everywhere(everywhere):
+    assert everywhere(network_of(Started, batch=8, held_out=0.2), iterations=40).digest

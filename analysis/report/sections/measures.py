@@ -29,14 +29,17 @@ def of_the_mean(run: Run) -> Iterator[Block]:
     caption = sentences(
         "After the last iteration.",
         *(measure.meaning for measure in shown),
-        best and "Held-out scores are of the mean estimate, and in brackets of the nodes' own.",
+        any(name.startswith("node_held_out") for name in facts)
+        and "Held-out scores are of the mean estimate, and in brackets of the nodes' own.",
     )
     yield Table(rows + [{"Algorithm": "(the optimum)"} | _cells(shown, best)] * bool(best), caption)
     for name, is_held_out, text in (
         ("optimality", False, "The same over time."),
         ("held-out", True, "The mean estimate's scores on rows that no node has seen."),
     ):
-        if drawn := [measure for measure in shown if (measure.name in best) == is_held_out]:
+        if drawn := [
+            measure for measure in shown if measure.name.startswith("held_out") == is_held_out
+        ]:
             yield Plot(name, partial(_curves, run, drawn), sentences(text, run.left_out))
 
 

@@ -9,25 +9,19 @@ import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.network.faults import base
-from graphlms.network.faults.base import Fault
-from graphlms.network.faults.links import Loss
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.columns import PAYLOAD, Column
 from graphlms.network.links.csma.rows import DONE, GIVEN, NOBODY, Answer, named, no_rows
-from graphlms.network.links.fates import NEVER, Fates, at
-from graphlms.network.links.mailbox import Mailbox
+from graphlms.network.links.fates import NEVER, at
+from graphlms.network.links.mailbox import PENDING, Mailbox
 from graphlms.network.links.message import Message
 from graphlms.network.links.message_buffer import RowSpec
-from graphlms.network.links.routes import Routes
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.arrivals import Arrivals
 from graphlms.network.links.timed.clocks import TIE, Clock, exchange_end
 from graphlms.network.links.timed.departures import Departures
 from graphlms.network.links.timed.fates import TimedFates
 from graphlms.network.links.timed.radio import Radio
-
-PENDING = 1e300
-"""In place of a time of arrival: the medium has yet to say."""
 
 
 class Chances(TimedFates):
@@ -44,17 +38,11 @@ class Chances(TimedFates):
         self.copies = self._copies()
 
     def _delivery(self, faults: list[base.Dropping], links: Any) -> Array:
-        shares = [1 - _chance_of_loss(fault, self.span) for fault in self._touching(faults)]
+        shares = [1 - fault.chance_of_loss(self.span) for fault in self._touching(faults)]
         if self._timetable and self._may_fade:
             seconds = self.conditions.sender_seconds
             shares.append(self._look_up(self._timetable.delivery, links, seconds))
         return reduce(np.multiply, shares, np.ones((1, 1, 1)))
-
-
-def _chance_of_loss(fault: base.Dropping, span: range) -> Array:
-    if isinstance(fault, Loss) and not fault.burst:
-        return fault.rate * fault.scope.cut(span, lambda span: np.ones(1, bool))
-    return fault.scope.during(span)
 
 
 class CsmaArrivals(Arrivals):
@@ -92,7 +80,7 @@ class CsmaArrivals(Arrivals):
         if not is_new.all():
             earlier = [column[~is_new] for column in (slots, lanes, counts, times)]
             for mailbox in self.mailboxes:
-                _resolve(mailbox, *earlier)
+                mailbox.settle(*earlier)
 
     def arrive(self, iteration: int) -> None:
         self.is_any = self.clock.may_hear(iteration)
@@ -107,27 +95,6 @@ class CsmaArrivals(Arrivals):
         """The ledger is kept from the medium's answers."""
 
 
-def _resolve(mailbox: Mailbox, slots: Array, lanes: Array, counts: Array, times: Array) -> None:
-    links = slots * mailbox.numbered.shape[1] + lanes
-    held = mailbox.count.reshape(len(mailbox.count), -1).take(links, 1)
-    places, which = np.divmod(np.flatnonzero(held == counts.astype(held.dtype)), len(links))
-    is_open = mailbox.arrives_at[places, slots[which], lanes[which]] == PENDING
-    places, which = places[is_open], which[is_open]
-    slots, lanes, times = slots[which], lanes[which], times[which]
-    mailbox.arrives_at[places, slots, lanes] = times
-    lost = places[times < 0], slots[times < 0], lanes[times < 0]
-    mailbox.least_age[lost] = mailbox._empty
-    # A message that overflowed must not push those in the queue out of the ring.
-    is_newest = mailbox.number[lost] == mailbox.numbered[lost[1:]]
-    mailbox.numbered[lost[1][is_newest], lost[2][is_newest]] -= 1
-
-
-class CsmaRoutes(Routes):
-    def _new_fates(self, exchange: int, faults: dict[int, Fault]) -> Fates:
-        retries = self._links.retries
-        return CsmaArrivals(self._faults, exchange, faults, retries, self._clock, is_traced=False)
-
-
 class CsmaDepartures(Departures):
     fates: Chances
     arrivals: CsmaArrivals
@@ -137,7 +104,7 @@ class CsmaDepartures(Departures):
     ) -> None:
         super().__init__(message, links)
         self._kind, self._radio = kind, radio
-        self.arrivals.mailboxes = [p._mailbox for p in message.pipelines if p._mailbox]
+        self.arrivals.mailboxes = [p.mailbox for p in message.pipelines if p.mailbox]
 
     def plan(self, span: range, *, ahead: bool) -> None:
         super().plan(span, ahead=ahead)

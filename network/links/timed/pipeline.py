@@ -28,18 +28,18 @@ class TimedPipeline(Pipeline):
         port, arrivals = self.port, self._fates
         self._keeps_late = port.use_late or port.buffer > 0
         is_needed = port.buffer or (port.use_late and arrivals.may_be_late)
-        self._mailbox = None
+        self.mailbox = None
         if is_needed or not arrivals.timing.is_common:
-            self._mailbox = Mailbox(self.stream, arrivals, port, arrivals.timing)
+            self.mailbox = Mailbox(self.stream, arrivals, port, arrivals.timing)
         return []
 
     def plan(self, span: range) -> None:
         super().plan(span)
-        self._is_empty = not self._mailbox or self._mailbox.is_empty()
+        self._is_empty = not self.mailbox or self.mailbox.is_empty()
 
     def _arrived(self, iteration: int, count: int) -> Heard | None:
         """What has come by the time that the nodes go on."""
-        arrivals, mailbox, clock = self._fates, self._mailbox, self._fates.clock
+        arrivals, mailbox, clock = self._fates, self.mailbox, self._fates.clock
         horizon, ticks = arrivals.horizon, clock.ticks
         # Shifted signals are needed only for the next regressor.
         has_longer = ticks and self.port.kind == "signals" and isinstance(clock, FreeClock)
