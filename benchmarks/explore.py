@@ -64,7 +64,7 @@ def page(nodes: int, iterations: int) -> None:
         tab.goto(file.as_uri())
         tab.wait_for_function("() => Bokeh.documents.every(document => document.is_idle)")
         print(f"{file.stat().st_size / 1e6:.1f} MB, drawn in {time.perf_counter() - began:.1f} s")
-        print(tab.inner_text("#anomalies"), tab.inner_text("#note"), sep="\n")
+        print(tab.inner_text("#lists"), tab.inner_text("#note"), sep="\n")
 
 
 if __name__ == "__main__":

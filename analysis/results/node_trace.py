@@ -11,21 +11,36 @@ from graphlms.analysis.results.summary import fault_targets
 from graphlms.analysis.results.track import Track
 from graphlms.network.engine.moments import LinkMoments, NodeMoments, stride
 from graphlms.network.engine.node_trace import TracedValues
+from graphlms.network.graphs.graph import Graph
+from graphlms.network.graphs.timetable import Timetable
 from graphlms.scenarios.setup import Setup
 
 
 def moment_arrays(setup: Setup, tracks: list[Track]) -> dict[str, Array]:
     """Arrays of moments × nodes or × links, in the order of `nodes.csv` and `links.csv`."""
     arrays: dict[str, Array] = {}
-    exists = setup.job.topology.links_in.exists
+    exists, timetable = setup.job.topology.links_in.exists, setup.job.topology.timetable
     for _, of_one_job in groupby(tracks, lambda track: id(track.outcome)):
         alike = list(of_one_job)
         if len(alike[0].outcome.records.node_moments):
             arrays |= _moments(alike, setup.graph.nodes, exists)
+    for track in tracks if timetable and timetable.moves else ():
+        if timetable and (taken := arrays.get(f"{track.name}/moments/iteration")) is not None:
+            x, y = _positions(timetable, np.append(0, track.seconds)[taken], setup.graph)
+            arrays |= {f"{track.name}/moments/x": x, f"{track.name}/moments/y": y}
     for index, fault in enumerate(setup.job.experiment.faults if arrays else ()):
         targets = fault_targets(setup, index)
         arrays[f"faults/{index}"] = np.flatnonzero(targets[exists] if fault.on_links else targets)
     return arrays
+
+
+def _positions(timetable: Timetable, seconds: Array, graph: Graph) -> tuple[Array, Array]:
+    """Where moving nodes are at those times, in the units of `nodes.csv`."""
+    assert timetable.paths
+    x, y, *z = timetable.paths.points(np.arange(graph.nodes), timetable._within(seconds[:, None]))
+    if graph.geographic:
+        return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z[0], np.hypot(x, y)))
+    return x, y
 
 
 def _moments(tracks: list[Track], count: int, exists: Array) -> dict[str, Array]:
@@ -56,6 +71,7 @@ def _moments(tracks: list[Track], count: int, exists: Array) -> dict[str, Array]
             "output": outputs,
             "error": ratio(summed(nodes.error[:, at], node_rows), counts),
             "held": nodes.held[:, at][last_node_rows],
+            "dead": nodes.dead[last_node_rows],
             "trusted": links.in_use[:, at][last_link_rows],
             "received_bytes": summed(links.received[:, at], link_rows),
             "heard": links.heard[:, at][last_link_rows],

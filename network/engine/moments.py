@@ -12,6 +12,8 @@ from graphlms.agents.memory import Array, Stateful
 from graphlms.agents.messages.port import Port
 from graphlms.agents.program import Program
 from graphlms.network.engine.experiment import Experiment
+from graphlms.network.faults.base import Crashing
+from graphlms.network.faults.plan import of
 from graphlms.network.lanes.draws import SPAN
 from graphlms.network.links.columns import Column
 from graphlms.network.links.ledger import Ledger
@@ -30,20 +32,22 @@ class NodeMoments(TableById):
     """× input and output, in the first run."""
     held: Array
     """× algorithms: the mean entry of the estimate that it has to send, in the first run."""
+    dead: Array
+    """The share of the runs in which it has crashed, or its battery is empty."""
 
 
 @dataclass(frozen=True)
 class LinkMoments(TableById):
     iteration: Array
     in_use: Array
-    """× algorithms: the share of the runs."""
+    """× algorithms: the share of the runs in which the link exists and its receiver lives."""
     received: Array
     """× algorithms: payload bytes in a run, since the moment before."""
     heard: Array
     """× algorithms: what arrived of the sender's `held`; NaN if nothing did."""
 
 
-NO_MOMENTS = NodeMoments(*np.empty((6, 0))), LinkMoments(*np.empty((5, 0)))
+NO_MOMENTS = NodeMoments(*np.empty((7, 0))), LinkMoments(*np.empty((5, 0)))
 
 
 def stride(iterations: int, experiment: Experiment) -> int:
@@ -61,6 +65,7 @@ class Moments(Stateful):
         self._experiment = experiment
         self._is_on = experiment.moments and not experiment.muted
         self._world, self._faults = world, world.faults
+        self._crashes = of(world.faults.downing, Crashing)
         self._programs, self._ledgers = programs, ledgers
         self._ports = [_estimates_port(program) for program in programs]
         self._received_bytes = ledgers[0].columns.index(Column.RECEIVED_BYTES)
@@ -70,7 +75,7 @@ class Moments(Stateful):
         self.received = self._kept(np.zeros((len(programs), batch.width, batch.size)))
         """The bytes that each ledger had booked as received at the previous moment."""
 
-    def settle(self, span: range) -> tuple[NodeMoments, LinkMoments]:
+    def settle(self, span: range, alive: Array | None) -> tuple[NodeMoments, LinkMoments]:
         """The run's last iteration is a moment too, which a longer run would pass over."""
         if not self._is_on:
             return NO_MOMENTS
@@ -78,27 +83,33 @@ class Moments(Stateful):
         if not (is_due or span.stop == self._experiment.iterations):
             return NO_MOMENTS
         received = np.array([ledger.by_link[self._received_bytes] for ledger in self._ledgers])
-        taken = self._nodes(span[-1]), self._links(span[-1], received - self.received)
+        dead = np.zeros(self._batch.lanes, bool) if alive is None else ~alive[-1]
+        for crash in self._crashes:
+            if crash.scope.fires_at(span[-1]):
+                dead |= crash.scope.mask_at(span[-1])
+        taken = self._nodes(span[-1], dead), self._links(span[-1], received - self.received, dead)
         if is_due:
             self.error[...] = self.count[...] = 0
             self.received = received
         return taken
 
-    def add(self, squares: Array, scored: Array) -> None:
-        """Add a span's errors to the sums for the next moment."""
+    def add(self, squares: Array, scored: Array, alive: Array | None) -> None:
+        """Add a span's errors to the sums for the next moment. `alive` lanes have charge left."""
         if not self._is_on:
             return
-        if scored.all():
+        if scored.all() and alive is None:
             self.error += squares.sum(axis=1)
             self.count += len(scored)
             return
         # A liar is not scored, but its own error is what tells it from a broken node.
         is_known = squares.any(axis=0)
         known = scored | (is_known & ~self._faults.down if self._faults.downing else is_known)
+        if alive is not None:
+            known &= alive
         self.error += squares.sum(axis=1, where=known)
         self.count += known.sum(axis=0)
 
-    def _nodes(self, iteration: int) -> NodeMoments:
+    def _nodes(self, iteration: int, dead: Array) -> NodeMoments:
         batch, first_run = self._batch, slice(None, None, self._batch.runs)
         held = np.full((len(self._ports), batch.size), np.nan, np.float32)
         for row, port in zip(held, self._ports, strict=True):
@@ -110,9 +121,11 @@ class Moments(Stateful):
         is_resting = self._faults.resting_at(iteration)[first_run]
         held[:, is_resting] = read[:, is_resting] = np.nan
         error, count = batch.over_runs(self.error).T, batch.over_runs(self.count)
-        return NodeMoments(batch.ids, np.full(batch.size, iteration), error, count, read.T, held.T)
+        share = (batch.over_runs(dead) / batch.runs).astype(np.float32)
+        iterations = np.full(batch.size, iteration)
+        return NodeMoments(batch.ids, iterations, error, count, read.T, held.T, share)
 
-    def _links(self, iteration: int, received: Array) -> LinkMoments:
+    def _links(self, iteration: int, received: Array, dead: Array) -> LinkMoments:
         batch, first_run = self._batch, slice(None, None, self._batch.runs)
         in_use = np.array([program.neighbors_in_use() for program in self._programs])
         heard = np.full(received.shape, np.nan, np.float32)
@@ -120,8 +133,14 @@ class Moments(Stateful):
             if port:
                 sums = port.received.sum(axis=1)[:, first_run]
                 np.divide(sums, len(port.value), out=row, where=port.heard[:, first_run])
+        if dead.any() or self._world.node.links_vary:
+            listens = self._world.node.hears & ~dead
+            with np.errstate(invalid="ignore"):
+                in_use = batch.over_runs(in_use & listens) / batch.over_runs(listens)
+        elif batch.runs > 1:
+            in_use = batch.over_runs(in_use) / batch.runs
         if batch.runs > 1:
-            in_use, received = batch.over_runs(in_use) / batch.runs, received / batch.runs
+            received = received / batch.runs
         by_link = (
             column.reshape(len(column), -1).take(self._slots, 1).astype(np.float32, copy=False).T
             for column in (in_use, received, heard)

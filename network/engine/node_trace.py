@@ -51,6 +51,8 @@ class NodeTrace:
         nothing = np.full((2, batch.lanes), np.nan)
         self._sources["input"] = lambda: (world.readings or nothing)[0]
         self._sources["output"] = lambda: (world.readings or nothing)[1]
+        if world.node.links_vary:
+            self._sources["exists"] = lambda: world.node.hears
         self._iterations: list[int] = []
         self._copies: list[list[Array]] = []
 
@@ -74,6 +76,8 @@ class NodeTrace:
         on_links: dict[str, Array] = {}
         for number, execution in enumerate(self._executions):
             level, in_use = found[f"{number}/level"], found[f"{number}/in_use"]
+            if "exists" in found:
+                level, in_use = np.where(found["exists"], [level, in_use], np.nan)
             at_nodes |= {f"{number}/input": read[:, 0], f"{number}/output": read[:, 1]}
             at_nodes |= _by_entry(f"{number}/estimate", found[f"{number}/estimate"])
             on_links |= {f"{number}/level": level, f"{number}/in_use": in_use}

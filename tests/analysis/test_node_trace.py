@@ -162,3 +162,52 @@ def test_a_problem_without_readings_and_a_node_without_links(inline):
     assert np.isnan(result.arrays["a/moments/output"]).all()
     assert result.traced_nodes.node.value_counts().to_dict() == {"0": 5, "3": 5}
     assert result.traced_nodes.estimate_0.notna().all()
+
+
+WALKERS = {
+    "iterations": 128,
+    "runs": 2,
+    "graph": {"kind": "waypoints", "nodes": 8, "area": 80, "speed": [1, 2], "range": 30},
+    "data": {"problem": "average"},
+    "algorithm": [{"name": "a", "program": "consensus"}],
+    "trace": {"nodes": [0]},
+}
+
+
+def test_the_dead_have_no_error_even_if_they_lie(inline, small):
+    links = {"radio": "802.15.4", "battery": {"default": 100, "2": 0.01, "4": 0.01}}
+    result = inline.run(small, iterations=128, links=links, fault=FAULTS[1:3])
+    dead, error = (result.arrays[f"a/moments/{name}"] for name in ("dead", "error"))
+    living = result.curves.query("algorithm == 'a'").living_nodes.to_numpy()[[30, 62, 94, 126]]
+    np.testing.assert_allclose(np.delete(dead, 7, axis=1).sum(axis=1), 9 - living)
+    assert dead[:, 7].tolist() == [1, 1, 0, 0]
+    assert np.flatnonzero(np.isnan(error[-1])).tolist() == [2, 4]
+    receivers = result.links.query("algorithm == 'a'").receiver.astype(int)
+    trusted = result.arrays["a/moments/trusted"]
+    np.testing.assert_array_equal(np.isnan(trusted), dead[:, receivers] == 1)
+
+
+def test_moving_nodes_are_linked_just_when_they_are_in_range(inline):
+    result = inline.run(WALKERS)
+    arrays, links = result.arrays, result.links
+    points = arrays["a/moments/x"] + 1j * arrays["a/moments/y"]
+    apart = abs(points[:, links.sender.astype(int)] - points[:, links.receiver.astype(int)])
+    np.testing.assert_array_equal(np.isfinite(arrays["a/moments/trusted"]), apart <= 30)
+    assert 0.1 < (apart <= 30).mean() < 0.9
+    traced = result.traced_links
+    assert (traced.trusted.notna() == traced.filter(like="message_").iloc[:, 0].notna()).all()
+
+
+def test_positions_on_a_map_are_in_degrees(inline, tmp_path):
+    rows = ["0,a,10,50", "100,a,10.001,50.002", "0,b,10,50.001", "100,b,10,50.001"]
+    (tmp_path / "walk.csv").write_text("\n".join(["time,node,longitude,latitude", *rows]))
+    graph = {"movements": tmp_path / "walk.csv", "range": 500}
+    arrays = inline.run(WALKERS, graph=graph, clock={"mode": "free", "period": 1}, trace={}).arrays
+    share = np.minimum(arrays["a/moments/iteration"], 100) / 100
+    np.testing.assert_allclose(arrays["a/moments/x"][:, 0], 10 + 0.001 * share, atol=1e-6)
+    np.testing.assert_allclose(arrays["a/moments/y"][:, 0], 50 + 0.002 * share, atol=1e-6)
+
+
+def test_every_placement_records_the_same_deaths_and_links(inline, packed):
+    scenario = WALKERS | {"fault": FAULTS[2:3], "report": {"fault_impact": False}}
+    np.testing.assert_equal(moments_of(packed.run(scenario)), moments_of(inline.run(scenario)))

@@ -1,26 +1,35 @@
-// Curves over the iterations, each with a line at the slider's moment.
+// Curves over the iterations, each with a line at a slider's iteration, and keys that give the values there.
 
-const FAULT_COLOR = "#0072b2", GREY = "#888888", MOST_KEYS = 12;
+const FAULT_COLOR = "#0072b2", GREY = "#888888";
 const field = (name) => ({ field: name });
 const source = (columns) =>
   new Bokeh.ColumnDataSource({ data: Object.fromEntries(columns.map((name) => [name, []])) });
 
-const wholeRun = { start: 0, end: 1 };
-const timeRanges = [];
+// The iterations that several charts show. They zoom together.
+class TimeAxis {
+  ranges = [];
+  whole = { start: 0, end: 1 };
 
-function zoomAll({ start, end }) {
-  for (const range of timeRanges) range.setv({ start, end });
+  fit(start, end) {
+    if (start !== this.whole.start || end !== this.whole.end) this.zoom((this.whole = { start, end }));
+  }
+
+  zoom({ start, end }) {
+    for (const range of this.ranges) range.setv({ start, end });
+  }
+
+  newRange() {
+    const range = new Bokeh.Range1d(this.whole);
+    this.ranges.push(range);
+    range.change.connect(() => this.zoom(range));
+    return range;
+  }
 }
 
-function fitTime({ moments }) {
-  const end = 1.03 * (moments.at(-1) + 1);
-  if (end !== wholeRun.end) zoomAll(Object.assign(wholeRun, { end }));
-}
+const runAxis = new TimeAxis(), traceAxis = new TimeAxis();
 
-function overTime(parent, options) {
-  const range = new Bokeh.Range1d(wholeRun);
-  timeRanges.push(range);
-  range.change.connect(() => zoomAll(range));
+function overTime(parent, { axis = runAxis, ...options }) {
+  const range = axis.newRange();
   const plot = Bokeh.Plotting.figure({
     x_range: range, sizing_mode: "stretch_width", min_border_left: 55, min_border_right: 12,
     tools: "xbox_zoom", toolbar_location: null, ...options,
@@ -31,12 +40,12 @@ function overTime(parent, options) {
   plot.axis.minor_tick_line_color = null;
   const now = new Bokeh.Span({ dimension: "height", line_color: "black", line_dash: "dotted" });
   plot.add_layout(now);
-  parent.ondblclick = () => zoomAll(wholeRun);
+  parent.ondblclick = () => axis.zoom(axis.whole);
   return { plot, now };
 }
 
 class Chart {
-  constructor(parent, title, options = {}) {
+  constructor(parent, title, { text = rounded, slider, ...options }) {
     const place = element("div");
     this.keys = element("div", { className: "keys" });
     this.figure = element("figure", {}, element("figcaption", {}, title), place, this.keys);
@@ -48,12 +57,18 @@ class Chart {
       source: this.lines, line_color: field("color"), line_width: field("width"),
     });
     this.plot.scatter(field("x"), field("y"), { source: this.dots, color: field("color"), size: 3 });
-    this.place = place;
+    Object.assign(this, { place, text });
+    this.plot.on_event("tap", ({ x }) => {
+      const distances = this.x.map((iteration) => Math.abs(iteration - x));
+      slider.value = distances.indexOf(Math.min(...distances));
+      slider.oninput();
+    });
   }
 
   // Each series has a name and values, and may have a color and a width. With none, the chart hides.
   show(x, series) {
     series = series.filter(({ values }) => values.some(Number.isFinite));
+    Object.assign(this, { x, series });
     this.figure.hidden = !series.length;
     if (!series.length) return;
     const colors = series.map(({ color }, at) => color ?? data.colors[at % data.colors.length]);
@@ -67,15 +82,22 @@ class Chart {
         Number.isFinite(values[at - 1]) || Number.isFinite(values[at + 1]) || !Number.isFinite(y)
           ? [] : [[x[at], y, colors[which]]]));
     this.dots.data = Object.fromEntries(["x", "y", "color"].map((name, at) => [name, dots.map((dot) => dot[at])]));
-    const keys = series.length > MOST_KEYS ? [] : series;
-    this.keys.replaceChildren(...keys.map(({ name }, at) => element("span", { style: `--key: ${colors[at]}` }, name)));
+    this.numbers = series.map(() => element("b"));
+    this.keys.replaceChildren(...series.map(({ name }, at) => element("span", { style: `--key: ${colors[at]}` }, `${name}: `, this.numbers[at])));
     this.shown ??= Bokeh.Plotting.show(this.plot, this.place);
+  }
+
+  // `at` is a place in `x`.
+  move(at) {
+    this.now.location = this.x[at];
+    this.series.forEach(({ values }, which) => (this.numbers[which].textContent = this.text(values[at])));
   }
 }
 
-function errorChart(parent, title) {
-  return new Chart(parent, title, { y_axis_type: data.errorScale === "log" ? "log" : "linear" });
-}
+const runChart = (parent, title, options) => new Chart(parent, title, { slider: byId("moment"), ...options });
+const errorChart = (parent, title) => runChart(parent, title, {
+  y_axis_type: data.errorScale === "log" ? "log" : "linear", text: data.errorScale === "dB" ? errorText : rounded,
+});
 
 const errorSeries = (name, decibels, color) => ({ name, values: Array.from(decibels, shownError), color });
 
@@ -83,6 +105,7 @@ const errorSeries = (name, decibels, color) => ({ name, values: Array.from(decib
 class Overview {
   constructor(parent) {
     this.errors = errorChart(parent, `${errorName} over the iterations. Drag to zoom, double-click to zoom out.`);
+    this.living = runChart(parent, "Living nodes. The errors above are theirs alone.", { height: 100, text: known((count) => counted(Number(count.toFixed(2)))) });
     this.faults = element("div");
     parent.append(this.faults);
     const kinds = [...new Set(data.faults.map(({ kind }) => kind))];
@@ -113,10 +136,12 @@ class Overview {
       errorSeries("the worst node", algorithm.worstError, data.colors[1]),
       errorSeries("the median node", algorithm.medianError, GREY),
     ]);
+    this.living.show(moments, [{ name: "as a mean over the runs", values: Array.from(algorithm.living ?? []), color: "black" }]);
   }
 
   move({ algorithm: { moments }, moment, marked }) {
     this.faults.hidden = !marked;
-    for (const line of [this.errors.now, this.now]) if (line) line.location = moments[moment];
+    for (const chart of [this.errors, this.living]) chart.move(moment);
+    if (this.now) this.now.location = moments[moment];
   }
 }

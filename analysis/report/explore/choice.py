@@ -23,8 +23,14 @@ class Choice:
     place: Array
     """For every node of the result, its place among those chosen, or −1."""
     points: Array
-    is_map: bool
     note: str
+    origin: Array
+    x_scale: float
+    """On a map, a degree of longitude is shorter than one of latitude."""
+
+    def drawn(self, x: Array, y: Array) -> Array:
+        """Coordinates as the page has them, ... × 2 × nodes. Near 0, they need fewer digits."""
+        return np.stack([(x - self.origin[0]) * self.x_scale, y - self.origin[1]], axis=-2)
 
 
 def choose(run: Run, wanted: list[int], node_bytes: int, link_bytes: int) -> Choice:
@@ -49,8 +55,8 @@ def choose(run: Run, wanted: list[int], node_bytes: int, link_bytes: int) -> Cho
         points = positions[nodes]
     else:
         points = layout.lay_out(len(nodes), place[ends[:, links]], is_map=False).points
-    if is_map:
-        points = points * [max(0.1, np.cos(np.radians(points[:, 1].mean()))), 1]
+    origin = points.mean(axis=0)
+    x_scale = max(0.1, np.cos(np.radians(origin[1]))) if is_map else 1
     note = sentences(
         not has_places and "Not every node has coordinates, so distances stand for hops.",
         len(nodes) < count
@@ -58,7 +64,7 @@ def choose(run: Run, wanted: list[int], node_bytes: int, link_bytes: int) -> Cho
         f"traced or have a fault, the nodes near them{', and a random sample' * has_places}. "
         "Links to the others are not drawn.",
     )
-    return Choice(nodes, links, place, points, is_map, note)
+    return Choice(nodes, links, place, points, note, origin, x_scale)
 
 
 def _by_nearness(count: int, ends: Array, wanted: list[int], hops: int) -> Array:

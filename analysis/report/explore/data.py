@@ -1,6 +1,7 @@
 """The numbers that the page's script reads. Those over time are moments × nodes, or × links."""
 
 from base64 import b64encode
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,22 +10,24 @@ from matplotlib import colormaps, colors
 
 from graphlms.agents.measure import decibels
 from graphlms.agents.memory import Array
-from graphlms.analysis.report import anomalies
+from graphlms.analysis.report.anomalies import Group
 from graphlms.analysis.report.drawing import COLORS, short
 from graphlms.analysis.report.explore.choice import Choice, choose
+from graphlms.analysis.report.explore.lists import lists_of, traced_nodes
+from graphlms.analysis.report.explore.older import links_vary
 from graphlms.analysis.report.page import sentences
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.entries import rows_of
 from graphlms.analysis.results.units import duration
 
 MOST_ALGORITHMS = 8
-_MOST_LISTED = 5
+_MOST_LISTED = 500
 _MOST_WANTED = 20
 _MOST_TRACED_POINTS = 2_000
 _MOST_TRACED_NUMBERS = 250_000
 _MOST_FAULTS, _MOST_TARGETS = 2_000, 50_000
-_NODE_BYTES, _LINK_BYTES = 23, 3
-"""The bytes that a node and a link take in the page, for each moment and algorithm."""
+_NODE_BYTES, _POSITION_BYTES, _LINK_BYTES = 24, 11, 3
+"""The bytes that a node, its movement and a link take, for each moment and algorithm."""
 
 Data = dict[str, Any]
 
@@ -32,10 +35,11 @@ Data = dict[str, Any]
 def page_data(run: Run) -> Data:
     names = list(run.behaviours)[:MOST_ALGORITHMS]
     moments = sum(len(run.behaviours[name].moments) for name in names)
-    listed = {name: anomalies.of_algorithm(run, name, _MOST_LISTED) for name in names}
-    wanted = [node for groups in listed.values() for group in groups for node in group.nodes]
-    wanted += _traced_nodes(run) + _faulty_nodes(run)
-    choice = choose(run, list(dict.fromkeys(wanted)), _NODE_BYTES * moments, _LINK_BYTES * moments)
+    listed = {name: lists_of(run, name) for name in names}
+    firsts = [list(group.nodes)[:_MOST_WANTED] for groups in listed.values() for group in groups]
+    wanted = [*chain(traced_nodes(run)[:_MOST_WANTED], *firsts, _faulty_nodes(run))]
+    node_bytes = _NODE_BYTES + _POSITION_BYTES * (f"{names[0]}/moments/x" in run.result.arrays)
+    choice = choose(run, list(dict.fromkeys(wanted)), node_bytes * moments, _LINK_BYTES * moments)
     nodes, faults = choice.nodes, _faults(run, choice)
     return {
         "errorName": run.headline.title,
@@ -53,11 +57,14 @@ def page_data(run: Run) -> Data:
             len(faults) < len(run.summary["faults"]) and f"The first {len(faults):,} faults show.",
         ),
         "labels": [short(str(label), 80) for label in run.labels[nodes]],
-        "points": _packed((choice.points - choice.points.mean(axis=0)).T),
+        "hasAllNodes": len(nodes) == len(run.labels),
+        "traced": [at for at in choice.place[traced_nodes(run)].tolist() if at >= 0],
+        "linksVary": links_vary(run),
+        "points": _packed(choice.drawn(*choice.points.T)),
         "ends": _packed(choice.place[run.ends[:, choice.links]], "u2"),
         "linkCounts": np.bincount(run.ends.ravel(), minlength=len(run.labels))[nodes].tolist(),
         "algorithms": [
-            _algorithm(run, name, choice, len(names)) | {"anomalies": _listed(groups, choice)}
+            _algorithm(run, name, choice, len(names)) | {"lists": _listed(groups, choice)}
             for name, groups in listed.items()
         ],
         "faults": faults,
@@ -72,8 +79,16 @@ def _algorithm(run: Run, name: str, choice: Choice, algorithms: int) -> Data:
     level = _decibels if headline.is_error or headline.unit == "dB" else np.asarray
     worst = errors.max() if headline.better == "lower" else errors.min()
     rates = seen.received_bytes[:, links] / np.diff(seen.moments, prepend=-1)[:, None]
+    least = 2 ** np.ceil(np.log2(rates.max(initial=1) / 65_000))
+    dead, x, y = (run.result.arrays.get(f"{name}/moments/{key}") for key in ("dead", "x", "y"))
+    assert dead is not None
+    # A death in one run of many must not be rounded away, nor a survival.
+    some_dead = np.where((dead > 0) & (dead < 1), dead.clip(0.01, 0.99), dead)
     return {
         "name": name,
+        "points": x is not None and y is not None and _packed(choice.drawn(x, y)[..., nodes]),
+        "dead": _steps(some_dead[:, nodes], "u1", 1 / 200),
+        "living": _packed((1 - dead).sum(axis=1)) if dead.any() else None,
         "moments": seen.moments.tolist(),
         "seconds": _seconds(run, name, seen.moments),
         "periods": _periods(run, name, int(seen.moments[-1]) + 1),
@@ -86,20 +101,21 @@ def _algorithm(run: Run, name: str, choice: Choice, algorithms: int) -> Data:
         "gap": _packed(seen.gap[:, nodes]),
         "trustedBy": _steps(seen.trusted_by[:, nodes], "u1", 1 / 200),
         "trusted": _steps(seen.trusted[:, links], "u1", 1 / 200),
-        "traffic": _steps(rates, "u2", 2 ** np.ceil(np.log2(rates.max(initial=1) / 65_000))),
+        "traffic": _steps(np.where(rates > 0, rates.clip(least), 0), "u2", least),
         "trace": _trace(run, name, choice, _MOST_TRACED_NUMBERS // algorithms),
     }
 
 
-def _listed(groups: list[anomalies.Group], choice: Choice) -> list[Data]:
+def _listed(groups: list[Group], choice: Choice) -> list[Data]:
     return [
         {
             "title": group.title,
+            "count": len(group.nodes),
             "nodes": [
                 [int(choice.place[node]), what]
                 for node, what in group.nodes.items()
                 if choice.place[node] >= 0
-            ],
+            ][:_MOST_LISTED],
         }
         for group in groups
     ]
@@ -148,7 +164,7 @@ def _trace(run: Run, name: str, choice: Choice, most_numbers: int) -> Data | Non
     iterations = nodes["iteration"].unique()
     if not len(iterations):
         return None
-    shown = [node for node in _traced_nodes(run) if choice.place[node] >= 0]
+    shown = [node for node in traced_nodes(run)[:_MOST_WANTED] if choice.place[node] >= 0]
     node_ids = run.numbered(nodes["node"][: len(nodes) // len(iterations)])
     first = links[: len(links) // len(iterations)]
     ends = np.array([run.numbered(first["sender"]), run.numbered(first["receiver"])])
@@ -181,12 +197,6 @@ def _thinned(count: int, most: int) -> Array:
     """One random index from each stretch, since even steps could miss all that is sent seldom."""
     starts = np.unique(np.linspace(0, count, max(1, most) + 1).astype(int))
     return np.random.default_rng(0).integers(starts[:-1], starts[1:])
-
-
-def _traced_nodes(run: Run) -> list[int]:
-    if "traced_nodes" not in run.result.tables:
-        return []
-    return run.numbered(run.result.traced_nodes["node"].unique()[:_MOST_WANTED]).tolist()
 
 
 def _faulty_nodes(run: Run) -> list[int]:

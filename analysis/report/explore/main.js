@@ -2,12 +2,13 @@
 
 const FRAME_MS = 200;
 const slider = byId("moment");
-let chosen = data.algorithms[0].anomalies.flatMap(({ nodes }) => nodes)[0]?.[0] ?? 0;
+let chosen = data.traced[0] ?? data.algorithms[0].lists.flatMap(({ nodes }) => nodes)[0]?.[0] ?? 0;
 let playing = null;
 
 Bokeh.set_log_level("warn");
 byId("algorithm").append(...data.algorithms.map(({ name }) => new Option(name)));
 byId("measure").append(...MEASURES.map(({ name }) => new Option(name)));
+byId("varying").hidden = !data.linksVary;
 byId("note").textContent = data.note;
 byId("marked").parentElement.hidden = !data.faults.length;
 slider.value = slider.max = data.algorithms[0].moments.length - 1;
@@ -15,6 +16,7 @@ slider.value = slider.max = data.algorithms[0].moments.length - 1;
 const network = new Network(byId("network"), pick);
 const overview = new Overview(byId("overview"));
 const panel = new NodePanel(pick);
+offerSearch(pick);
 
 function state() {
   return {
@@ -30,22 +32,22 @@ function pick(node) {
   chosen = node;
   panel.show(state());
   move();
+  network.reveal(node);
 }
 
 function show() {
-  const listed = ([node, what]) => element("li", {}, nodeButton(node, pick), ` (${what})`);
-  byId("anomalies").replaceChildren(...state().algorithm.anomalies.map(({ title, nodes }) =>
-    element("div", {}, element("h3", {}, title), element("ul", {}, ...nodes.map(listed)))));
+  showLists(state().algorithm, pick);
   slider.max = state().algorithm.moments.length - 1;
-  fitTime(state().algorithm);
+  runAxis.fit(0, 1.03 * (state().algorithm.moments.at(-1) + 1));
   overview.show(state());
-  pick(chosen);
+  panel.show(state());
+  move();
 }
 
 function move() {
   const { start, stop } = stretchOf(state());
   const { algorithm: { seconds }, moment } = state();
-  const time = seconds ? `, ${seconds[moment - 1] ?? "0 s"} to ${seconds[moment]}` : "";
+  const time = seconds ? `\n${seconds[moment - 1] ?? "0 s"} to ${seconds[moment]}` : "";
   byId("iterations").value = `Iterations ${counted(start)} to ${counted(stop - 1)}${time}`;
   for (const view of [network, overview, panel]) view.move(state());
 }

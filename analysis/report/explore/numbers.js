@@ -15,12 +15,25 @@ function unpacked(key, value) {
 
 const data = JSON.parse(byId("data").textContent, unpacked);
 const { labels } = data;
-const [xs, ys] = [0, 1].map((axis) => row(data.points, axis, labels.length));
 const [senders, receivers] = [0, 1].map((end) => row(data.ends, end, data.ends.length / 2));
 
 function row(table, at, width) {
   return table.slice(at * width, (at + 1) * width);
 }
+
+// Where the nodes are at a moment. Those that move have a row of x and one of y for each.
+function placesAt({ algorithm: { points }, moment }) {
+  const [xs, ys] = [0, 1].map((axis) => row(points || data.points, (points ? 2 * moment : 0) + axis, labels.length));
+  return { xs, ys };
+}
+
+// What to say of a node's death at a moment; nothing if it lives in all runs.
+function deathOf({ algorithm: { dead }, moment }, node) {
+  const share = dead[moment * labels.length + node];
+  return share === 1 ? "dead" : share ? `dead in ${percent(share)} of the runs` : "";
+}
+
+const withDeath = (text, death) => (death === "dead" ? death : death ? `${text}, ${death}` : text);
 
 function column(table, at, width) {
   return Array.from({ length: table.length / width }, (_, line) => table[line * width + at]);
@@ -40,6 +53,7 @@ function extent(tables) {
 const known = (format) => (value) => (Number.isFinite(value) ? format(value) : "–");
 const counted = known((value) => value.toLocaleString("en"));
 const rounded = known((value) => String(Number(value.toPrecision(3))));
+const exact = known((value) => String(Number(value.toPrecision(6))));
 const percent = known((share) => `${Math.round(100 * share)}%`);
 
 // Errors are held in dB, but those of a recording are shown in its own units.

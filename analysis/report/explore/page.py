@@ -5,23 +5,39 @@ from pathlib import Path
 
 from graphlms.analysis.report import parts
 from graphlms.analysis.report.explore.data import page_data
+from graphlms.analysis.report.explore.older import completed
 from graphlms.analysis.report.page import templates
 from graphlms.analysis.report.view import Run
 
 FILE = "explore.html"
-_OWN_SCRIPTS = ("numbers.js", "charts.js", "network.js", "node.js", "main.js")
+_OWN_SCRIPTS = ("numbers", "charts", "labels", "network", "lists", "node", "main")
 
 
 def write_explorer(run: Run, folder: Path) -> None:
-    own = "\n".join(Path(__file__).with_name(name).read_text("utf-8") for name in _OWN_SCRIPTS)
+    own = "\n".join(Path(__file__).with_name(f"{n}.js").read_text("utf-8") for n in _OWN_SCRIPTS)
     template = templates().get_template(f"explore/{FILE}")
+    run, warning = completed(run)
     html = template.render(
         title=run.summary["name"],
         facts=parts.size_facts(run.summary),
+        is_partial="partial" in run.summary,
+        warnings=[text for text in (_how_far(run), warning) if text],
         data=page_data(run),
         scripts=[*_bokeh_scripts(), own],
     )
     (folder / FILE).write_text(html, encoding="utf-8", errors="replace")
+
+
+def _how_far(run: Run) -> str:
+    if not (partial := run.summary.get("partial")):
+        return ""
+    done = partial["done"]
+    counts = [f"{count:,} for {name}" for name, count in done.items()]
+    counts = counts if len(set(done.values())) > 1 else [f"{max(done.values()):,}"]
+    return (
+        f"Partial results: the run was interrupted. Of {partial['planned']:,} iterations, it had "
+        f"done {', '.join(counts)}."
+    )
 
 
 def _bokeh_scripts() -> list[str]:

@@ -3,9 +3,11 @@
 import xml.etree.ElementTree as ET
 from dataclasses import replace
 
+from graphlms.analysis.report.explore.page import write_explorer
 from graphlms.analysis.report.page import Table
 from graphlms.analysis.report.sheet import Sheet
 from graphlms.analysis.report.style import house_style, render
+from graphlms.analysis.report.view import Run
 
 BASE = {
     "iterations": 200,
@@ -38,6 +40,19 @@ def svg_of(page, name):
 
 def svg_texts(content):
     return [text.text for text in ET.fromstring(content).iter("{http://www.w3.org/2000/svg}text")]
+
+
+def explorer(result, folder):
+    write_explorer(Run(result), folder)
+    return folder / "explore.html"
+
+
+def listed(page):
+    """The lists of an open explore.html: the labels under each heading."""
+    return {
+        group.locator("h3").inner_text(): group.locator("button").all_text_contents()
+        for group in page.locator("#lists > div").all()
+    }
 
 
 def files_in(folder):

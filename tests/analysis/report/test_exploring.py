@@ -5,11 +5,10 @@ import base64
 import networkx as nx
 import numpy as np
 import pytest
-from pages import BASE
+from pages import BASE, explorer, listed
 
 from graphlms.analysis.report.explore import choice
 from graphlms.analysis.report.explore.data import page_data
-from graphlms.analysis.report.explore.page import write_explorer
 from graphlms.analysis.report.view import Run
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -18,6 +17,7 @@ STUCK, LIAR = "</script><img src=x onerror=console.error(1)>", "$$x_$$ @label �
 SCREEN_POINT = """node => {
     const view = Bokeh.index.roots.find(({model}) => model.name === "network");
     const box = view.el.getBoundingClientRect(), {x_scale, y_scale} = view.frame;
+    const {xs, ys} = network.places;
     return [box.left + x_scale.compute(xs[node]), box.top + y_scale.compute(ys[node])];
 }"""
 
@@ -39,11 +39,6 @@ def troubled(inline):
     )
 
 
-def explorer(result, folder):
-    write_explorer(Run(result), folder)
-    return folder / "explore.html"
-
-
 def unpacked(packed):
     return np.frombuffer(base64.b64decode(packed["bytes"]), packed["packed"])
 
@@ -52,9 +47,7 @@ def unpacked(packed):
 def test_a_stuck_sensor_and_a_liar_are_found_and_told_apart(troubled, opened, tmp_path):
     page, labels = opened(explorer(troubled, tmp_path)), troubled.arrays["labels"].tolist()
     page.uncheck("#marked")
-    stood_still, misheard, _ = (
-        group.locator("button").all_inner_texts() for group in page.locator("#anomalies div").all()
-    )
+    stood_still, misheard, *_ = listed(page).values()
     assert (stood_still, misheard) == ([STUCK], [LIAR])
 
     def darkest(measure):
@@ -92,8 +85,8 @@ def test_the_slider_moves_through_the_recorded_numbers(troubled, opened, tmp_pat
         page.select_option("#algorithm", name)
         errors = 10 * np.log10(troubled.arrays[f"{name}/moments/error"][2])
         shown = page.evaluate("network.nodes.data.text")
-        assert shown == ["–" if np.isnan(db) else f"{db:.1f} dB" for db in errors]
-        assert shown[labels.index("4")] == "–"
+        assert shown == ["dead" if np.isnan(db) else f"{db:.1f} dB" for db in errors]
+        assert shown[labels.index("4")] == "dead"
         is_silent = np.array(page.evaluate("network.links.data.width")) == 0
         links = troubled.links.query("algorithm == @name")
         np.testing.assert_array_equal(is_silent, (links.sender == "4") | (links.receiver == "4"))
@@ -135,7 +128,7 @@ def test_a_graph_that_does_not_fit_keeps_what_stands_out(inline, monkeypatch):
     labels, algorithm = data["labels"], data["algorithms"][0]
     assert f"Of 400 nodes, {len(labels)} are shown" in data["note"]
     assert len(str(data)) < 80_000
-    assert [labels[group["nodes"][0][0]] for group in algorithm["anomalies"][:2]] == ["301", "77"]
+    assert [labels[group["nodes"][0][0]] for group in algorithm["lists"][:2]] == ["301", "77"]
     links = result.links.query("algorithm == 'proposed'")
     assert set(links.query("receiver in ('77', '301')").sender) < set(labels)
     shown = links.query("sender in @labels and receiver in @labels")
