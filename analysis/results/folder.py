@@ -24,14 +24,17 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 class Workspace:
     """`DIR.partial`, which holds a run's checkpoints and then its files until they become `DIR`.
 
-    It outlives a failure only if it holds something to resume from. With no `out`, the folder is
-    the first free one of results/NAME, results/NAME-2, ... If `DIR` is there already, it may be a
-    volume of its own, so the work is done inside it, in `DIR/run.partial`.
+    It outlives a failure only if it holds something to resume from, or files that are `kept`. With
+    no `out`, the folder is the first free one of results/NAME, results/NAME-2, ... If `DIR` is
+    there already, it may be a volume of its own, so the work is done in `DIR/run.partial`.
     """
 
     def __init__(self, out: Path | None, name: str, fingerprint: str, resume: bool = False) -> None:
         self._fingerprint, self._resume = fingerprint, resume
-        self._is_published = False
+        self.published: Path | None = None
+        """Where the results are, once they are complete."""
+        self.kept: list[str] = []
+        """The names of files that stay even with nothing to resume, until the next run."""
         stem = re.sub(r"[^\w.-]+", "_", name).strip(".") or "scenario"
         try:
             if out is not None:
@@ -46,15 +49,25 @@ class Workspace:
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if self.path.exists() and not self.can_resume:
-            shutil.rmtree(self.path)
+            self._clear()
         os.close(self._lock)
         # A failed write names no file, and all that a run writes goes here.
         if isinstance(error, OSError) and error.errno in _NO_ROOM and not error.filename:
             raise RunError(f"{self.out}: cannot write there: {os.strerror(error.errno)}") from error
 
+    def _clear(self) -> None:
+        if not self.kept:
+            return shutil.rmtree(self.path)
+        for entry in self.path.iterdir():
+            if entry.is_dir():
+                shutil.rmtree(entry)
+            elif entry.name not in (_MARK, *self.kept):
+                entry.unlink()
+        return None
+
     @property
     def can_resume(self) -> bool:
-        return not self._is_published and _has_progress(self.path)
+        return not self.published and _has_progress(self.path)
 
     @property
     def draft_path(self) -> Path:
@@ -88,7 +101,7 @@ class Workspace:
         else:
             shutil.move(draft, target)
         sync(target, target.parent)
-        self._is_published = True
+        self.published = target
         return target
 
     def _claim_default(self, first: Path) -> None:
@@ -99,16 +112,19 @@ class Workspace:
             if left := [out for out in outs if _partial(out).exists()]:
                 return self._claim(max(left, key=self._likelihood))
         for out in _numbered(first):
-            if _is_free(out) and not _partial(out).exists():
+            partial = _partial(out)
+            is_spent = partial.is_dir() and _mark(partial) and not _has_progress(partial)
+            if _is_free(out) and (is_spent or not partial.exists()):
                 try:
                     return self._claim(out)
                 except _BusyError:
                     continue
         return None
 
-    def _likelihood(self, out: Path) -> tuple[bool, float]:
+    def _likelihood(self, out: Path) -> tuple[bool, bool, float]:
         """A rank for the run to resume: the same scenario first, and then the latest."""
-        return _mark(_partial(out)) == self._fingerprint, _partial(out).stat().st_mtime
+        partial = _partial(out)
+        return _mark(partial) == self._fingerprint, _has_progress(partial), partial.stat().st_mtime
 
     def _claim(self, out: Path) -> None:
         if not _is_free(out):
@@ -156,7 +172,8 @@ def results_in(folder: Path) -> Path:
         if partial.is_dir() and _mark(partial):
             raise InputError(
                 f"{folder}: the run is still going, or it ended with no chance to store its "
-                "results so far, as Ctrl-C does; go on with --resume"
+                "results so far, as Ctrl-C does; "
+                + ("go on with --resume" if _has_progress(partial) else "it has no checkpoint")
             )
     return folder
 

@@ -134,10 +134,10 @@ class Watch(Progress):
             self._timed_since = time.monotonic()
         self._refresh()
 
-    def close(self, *, has_failed: bool) -> None:
+    def close(self) -> None:
         self._progress.show(Outlook([], ""))
-        if has_failed and self._page and self._page.path.exists():
-            self._write_page("Stopped")
+        if self._page and self._page.is_shown:
+            self._write_page()
 
     def _refresh(self) -> None:
         now = time.monotonic()
@@ -145,7 +145,7 @@ class Watch(Progress):
             self._progress.show(self._outlook())
             self._show_at = now + _SHOW_SECONDS
         if self._page and now >= self._page_at:
-            self._write_page("Running")
+            self._write_page()
             self._page_at = now + max(_PAGE_SECONDS, self._page.seconds / _PAGE_SHARE)
 
     def _shown(self) -> _Cell | None:
@@ -170,7 +170,7 @@ class Watch(Progress):
         seconds = left * (time.monotonic() - self._timed_since) / self._timed_work
         return f"{'At most' if self.may_stop_early else 'About'} {duration(seconds)} left"
 
-    def _write_page(self, state: str) -> None:
+    def _write_page(self) -> None:
         assert self._page
         cell = self._shown()
         lines: dict[str, tuple[Array, Array]] = {}
@@ -178,9 +178,7 @@ class Watch(Progress):
             ends, errors = curves.points()
             shown = self._headline.stored(errors)
             lines |= {name: (ends, line) for name, line in zip(names, shown, strict=True)}
-        outlook = self._outlook()
-        outlook = outlook if state == "Running" else outlook._replace(time_left="")
-        if self._page.write(state, outlook, self._tasks, lines, self._rows):
+        if self._page.show(self._outlook(), self._tasks, lines, self._rows):
             self._progress.note(f"To watch in a browser, open {self._page.path}")
 
 

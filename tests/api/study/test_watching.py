@@ -1,6 +1,7 @@
 """What a run shows while it goes."""
 
 import io
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from rich.console import Console
 from studying import FAULTY, Onlooker, split_by_algorithm
 
+from graphlms import InputError, RunError, load
 from graphlms.agents.measure import MSD
 from graphlms.cli import terminal
 from graphlms.network.runtime.progress import Outlook, Standing, Stretch
@@ -88,7 +90,7 @@ def test_the_page_draws_each_algorithm_and_keeps_names_as_text():
     notes = Onlooker(96).interrupted(NAMED, out="out").notes
     assert "To watch in a browser, open out.partial/watch.html" in notes
     page = page_of("out.partial")
-    assert page.find(id="state").text.startswith("Stopped.")
+    assert page.find(id="state").text == "Stopped."
     assert [row.find_all("td")[1].text for row in page.select("#standings > tr")] == [
         HOSTILE,
         "plain",
@@ -96,6 +98,39 @@ def test_the_page_draws_each_algorithm_and_keeps_names_as_text():
     assert [path["d"].count("L") for path in page.select("svg[role] path")] == [95, 95]
     Onlooker().run(NAMED, out="out", resume=True)
     assert not list(Path().rglob("watch.*"))
+
+
+def test_a_failure_leaves_only_its_page_and_the_next_run_takes_the_folder():
+    with pytest.raises(RunError):
+        Onlooker().run(NAMED, algorithm=[{"trust": "nobody", "step": 9}], out=True)
+    (left,) = Path("results").iterdir()
+    assert {path.name for path in left.iterdir()} == {"fingerprint", "watch.html", "watch.js"}
+    with pytest.raises(InputError, match="it has no checkpoint"):
+        load(left)
+    assert Onlooker().run(NAMED, out=True).folder == left.with_suffix("")
+    assert not left.exists()
+
+
+def test_resuming_passes_over_a_later_folder_with_only_a_page():
+    Onlooker(96).interrupted(NAMED, out=True)
+    (first,) = Path("results").iterdir()
+    with pytest.raises(KeyboardInterrupt):
+        Onlooker(1).run(NAMED, out=True, runtime={"checkpoint_seconds": 0})
+    assert "nothing to resume" in page_of("results/scenario-2.partial").find(id="advice").text
+    shutil.copy(first / "fingerprint", "results/scenario-2.partial")
+    again = Onlooker().run(NAMED, out=True, resume=True)
+    assert again.folder == first.with_suffix("")
+
+
+def test_the_page_says_where_the_results_went_if_their_name_was_taken():
+    def take(line):
+        if line.startswith("To watch"):
+            Path("out/mine").mkdir(parents=True)
+
+    onlooker = Onlooker()
+    onlooker.note = take
+    onlooker.run(NAMED, out="out")
+    assert page_of("out.partial").find(id="advice").text.startswith("Its results are in out-2,")
 
 
 def test_a_sweeps_page_lists_the_finished_cells(inline):
