@@ -38,7 +38,8 @@ def page_data(run: Run) -> Data:
     listed = {name: lists_of(run, name) for name in names}
     firsts = [list(group.nodes)[:_MOST_WANTED] for groups in listed.values() for group in groups]
     wanted = [*chain(traced_nodes(run)[:_MOST_WANTED], *firsts, _faulty_nodes(run))]
-    node_bytes = _NODE_BYTES + _POSITION_BYTES * (f"{names[0]}/moments/x" in run.result.arrays)
+    moves = f"{names[0]}/moments/x" in run.result.arrays
+    node_bytes = _NODE_BYTES + _POSITION_BYTES * moves
     choice = choose(run, list(dict.fromkeys(wanted)), node_bytes * moments, _LINK_BYTES * moments)
     nodes, faults = choice.nodes, _faults(run, choice)
     return {
@@ -53,6 +54,10 @@ def page_data(run: Run) -> Data:
         else "linear",
         "note": sentences(
             choice.note,
+            moves
+            and any(run.summary["algorithms"][name]["clock"] == "wait" for name in names)
+            and "If rounds wait, nodes reach an iteration at different times. They stand where "
+            "they were when the slowest did, so a link can look longer than the range.",
             len(names) < len(run.behaviours) and f"These are the first {len(names)} algorithms.",
             len(faults) < len(run.summary["faults"]) and f"The first {len(faults):,} faults show.",
         ),

@@ -8,7 +8,7 @@ class NodePanel {
       error: errorChart(curves, errorName),
       readings: runChart(curves, "What it reads, in the first run"),
       messages: runChart(curves, "Its estimate's mean entry, in the first run"),
-      trust: runChart(curves, "Trust (%)", { y_range: [-4, 104] }),
+      trust: runChart(curves, "Trust (%)", { y_range: [-4, 104], text: (value) => percent(value / 100) }),
     };
     const traceChart = (title, options) => new Chart(insides, title, { axis: traceAxis, slider: byId("step"), text: exact, ...options });
     this.traceCharts = {
