@@ -98,6 +98,14 @@ class Measure:
         number = format(stored, "z.2f" if self.unit == "dB" else ".4g")
         return f"{number} {self.unit}".rstrip() if with_unit else number
 
+    def gap(self, difference: float | None) -> str:
+        """A difference between two stored values, with its sign."""
+        if difference is None:
+            return "–"
+        if self.unit == "%":
+            return f"{100 * difference:+z.1f} points"
+        return f"{difference:+z.3g} {self.unit}".rstrip()
+
 
 MSD = Measure(
     "msd_db",

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from graphlms.agents.measure import Measure
 from graphlms.analysis.results.folder import Workspace
 from graphlms.analysis.results.result import Result as Stored
 from graphlms.network.errors import InputError
@@ -19,6 +20,7 @@ from graphlms.study.preflight import preflight_of
 from graphlms.study.result import Result, load
 from graphlms.study.runner import Runner
 from graphlms.study.study import Study
+from graphlms.study.watch_page import WatchPage
 
 Folder = str | os.PathLike[str]
 
@@ -27,8 +29,9 @@ class _Work(NamedTuple):
     name: str
     identity: str
     notes: Sequence[str]
-    measure: Callable[[Workspace | None], Stored]
-    """Given a workspace, it leaves the result in the draft too."""
+    headline: Measure
+    measure: Callable[[WatchPage | None], Stored]
+    """Given a page, it leaves the result in the draft of that page's workspace too."""
 
 
 class Emulator:
@@ -97,10 +100,11 @@ class Emulator:
             if origin:
                 origin.check(preflight.first, preflight.is_sweep)
 
-            def measure(workspace: Workspace | None) -> Stored:
-                return Study(preflight, self._runner, workspace, self._progress).measure(origin)
+            def measure(page: WatchPage | None) -> Stored:
+                return Study(preflight, self._runner, page, self._progress).measure(origin)
 
-            work = _Work(preflight.scenario.name, preflight.identity, preflight.notes, measure)
+            name, headline = preflight.scenario.name, preflight.first.data.headline
+            work = _Work(name, preflight.identity, preflight.notes, headline, measure)
             return self._do(work, out, resume, report is not False)
 
     def search(
@@ -121,7 +125,8 @@ class Emulator:
             tables |= {} if isinstance(report, bool) else {"report": report}
             given = OpenScenario(scenario, **tables).set(set or {})
             search = Search(given, self._runner, self._progress)
-            work = _Work(given.name, search.identity, search.whole.notes, search.run)
+            notes, headline = search.whole.notes, search.whole.data.headline
+            work = _Work(given.name, search.identity, notes, headline, search.run)
             return self._do(work, out, resume, report is not False)
 
     def _do(self, work: _Work, out: Folder | bool | None, resume: bool, report: bool) -> Result:
@@ -135,15 +140,17 @@ class Emulator:
         with (
             Workspace(folder, work.name, work.identity, resume) as workspace,
             self._told_how_to_resume(workspace),
+            WatchPage(workspace, work.name, work.headline) as page,
         ):
             if resume and not workspace.can_resume:
                 self._progress.note(f"Nothing to resume for {workspace.out}: starting anew.")
             if workspace.is_measured:
                 result = load(workspace.draft_path)
             else:
-                result = Result.of(work.measure(workspace))
+                result = Result.of(work.measure(page))
             move_state(workspace.path, workspace.draft_path)
             task = "Writing the report" if report else "Storing the results"
+            page.announce(task)
             self._progress.update(task, 0, 1)
             result.publish(workspace, report=report)
             self._progress.update(task, 1, 1)

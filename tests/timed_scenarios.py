@@ -111,6 +111,8 @@ def random_mixture(seed):
     }
     if "radio" in links and "window" not in links:
         _share_the_air(scenario, random.Random(f"air {seed}"), has_one_period, moves)
+    if seed % 3 == 0:
+        _learn_otherwise(scenario, random.Random(f"steps {seed}"), moves)
     if seed % 4 == 2:
         scenario["algorithm"][0] |= {"program": PLUGIN, "options": {"program": {"chance": 0.5}}}
     return scenario
@@ -122,6 +124,17 @@ def _share_the_air(scenario, draw, has_one_period, moves):
     for algorithm in scenario["algorithm"] if access == "csma" else ():
         if has_one_period or "period" not in algorithm["clock"]:
             algorithm["clock"] = {"period": 0.02, "compute": [0.0, 0.01]}
+
+
+def _learn_otherwise(scenario, draw, moves):
+    """Momentum, local steps and peers, where the problem and the program take them."""
+    problem = scenario["data"]["problem"]
+    for algorithm in scenario["algorithm"]:
+        if algorithm["program"] in ("diffusion", "consensus", "push-sum", "multitask"):
+            algorithm["momentum"] = 0.5 * (problem != "average")
+            algorithm["local_steps"] = 1 + (problem == "table")
+            if problem != "graph-filter" and not moves:
+                algorithm["peers"] = draw.choice([None, "matching"])
 
 
 def _program(draw, name, problem, has_one_period, moves):

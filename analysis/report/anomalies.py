@@ -11,15 +11,6 @@ class Group(NamedTuple):
     """What each node did, by its number."""
 
 
-def of_algorithm(run: Run, algorithm: str, most: int) -> list[Group]:
-    groups = [
-        stuck(run, algorithm, most),
-        misheard(run, algorithm, most),
-        worst(run, algorithm, most),
-    ]
-    return [group for group in groups if group.nodes]
-
-
 def stuck(run: Run, algorithm: str, most: int) -> Group:
     return Group(
         "Nodes whose reading stood still",

@@ -83,6 +83,7 @@ def scores(entry: Entry) -> Row:
     error = "all dead" if entry.has_died_out else entry.headline.text(entry.error)
     return {
         entry.headline.title: error,
+        "The nodes' own": entry.headline.text(facts.get(f"node_{entry.headline.name}")),
         "Assumptions unmet": amount(len(facts.get("unmet", ())) or None),
         "After": duration(facts.get("seconds")),
         "Settled": {True: "yes", False: "no", None: "–"}[facts.get("settled")],
@@ -110,6 +111,11 @@ def scores_caption(entries: Sequence[Entry]) -> str:
     if entries[0].summary["baseline"]:
         baselines = " or ".join(dict.fromkeys(entry.summary["baseline"] for entry in entries))
         scoring = f"The baseline is {baselines}; a ratio below 1 beats it."
+    elif entries[0].summary.get("scores_mean"):
+        scoring = (
+            "It is that of the mean of the honest, live nodes' last estimates, averaged over the "
+            "runs. No node holds that mean, and the nodes' own may do worse."
+        )
     else:
         scored = "the last tenth of the iterations"
         if any("partial" in entry.summary for entry in entries):
@@ -179,7 +185,10 @@ def target_caption(entry: Entry) -> str:
     curve = (
         "moving mean over a tenth of the iterations" if entry.headline.is_rough else "mean curve"
     )
-    default = ", or by default 3 dB above the best final MSD" * entry.headline.can_settle
+    default = ", or by default 3 dB above the best final MSD"
+    if entry.headline != MSD:
+        default = ", or by default 95% of the way to the best final value"
+        default *= not entry.headline.is_rough
     return (
         f"What is spent until the {curve} first reaches the target. The target is "
         f"report.target{default}. One that is met at the start is no target."

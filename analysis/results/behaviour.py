@@ -76,8 +76,11 @@ class Behaviour:
     def trusted_by(self) -> Array:
         """The share of its listeners that trust a node."""
         count = self.error.shape[1]
-        sums = np.array([np.bincount(self._senders, row, count) for row in self.trusted])
-        return ratio(sums, np.bincount(self._senders, minlength=count))
+        sums, listeners = (
+            np.array([np.bincount(self._senders, row, count) for row in table])
+            for table in (np.nan_to_num(self.trusted), np.isfinite(self.trusted))
+        )
+        return ratio(sums, listeners)
 
     @cached_property
     def gap(self) -> Array:

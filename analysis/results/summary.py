@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphlms.agents.measure import MSD, decibels
+from graphlms.agents.measure import decibels
 from graphlms.agents.memory import Array
 from graphlms.analysis.results.assumptions import unmet
 from graphlms.analysis.results.impact import impact
@@ -70,6 +70,7 @@ def summarize(setup: Setup, measured: Measured, twins: Twins) -> dict[str, Any]:
         "runs": experiment.runs,
         "first_run": experiment.first_run,
         "score_from": experiment.score_from,
+        "scores_mean": experiment.scores_mean,
         "medium": experiment.links.medium,
         "access": experiment.links.access,
         "digest": joint_digest([track.digest for track in tracks]),
@@ -79,11 +80,12 @@ def summarize(setup: Setup, measured: Measured, twins: Twins) -> dict[str, Any]:
         "faults": _faults(setup, tracks, twins),
         **at_optimum(setup),
     }
-    target = setup.settings.report.target
-    # Only a level in decibels says by itself how near the best is near enough.
-    if target is None and headline == MSD:
-        target = default_target(own[MSD.name] for own in facts.values())
-    set_target(summary, target, {track.name: descent(track) for track in tracks})
+    target, descents = setup.settings.report.target, {t.name: descent(t) for t in tracks}
+    if target is None:
+        target = default_target(
+            headline, [own[headline.name] for own in facts.values()], descents.values()
+        )
+    set_target(summary, target, descents)
     return for_json(summary)
 
 
@@ -161,7 +163,8 @@ def _faults(setup: Setup, tracks: list[Track], twins: Twins) -> list[dict[str, A
 
 def _impact(track: Track, index: int, twin: Array) -> dict[str, float]:
     faults, score_from = track.experiment.faults, track.experiment.score_from
-    gaps = impact(faults[index], track.curve, twin, score_from, len(faults))
+    score_from = len(twin) - 1 if track.experiment.scores_mean else score_from
+    gaps = impact(faults[index], track.curve, twin, score_from, len(faults), track.headline)
     return gaps | recovery_time(track, index, gaps)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphlms.agents.measure import MSD
+from graphlms.agents.measure import Measure
 from graphlms.analysis.measures import diverged, finished, headline_of, measures_of
 from graphlms.analysis.results import target as targets
 from graphlms.analysis.results.replicates import SEEDS, Cell, Setting, sweep_settings, without_seeds
@@ -27,8 +27,9 @@ def finished_cell(values: dict[str, Any], summary: dict[str, Any], tracks: list[
     """The record of a cell, of bounded size so that a sweep's memory stays flat."""
     cell = {"values": values, "status": "done", "summary": summary}
     cell["curves"] = {track.name: _thinned_curve(track) for track in tracks}
-    if headline_of(summary) == MSD:
-        cell["descents"] = {t.name: targets.descent(t, targets.SWEEP_DECIMALS) for t in tracks}
+    if not (headline := headline_of(summary)).is_rough:
+        decimals = targets.SWEEP_DECIMALS.get(headline.unit)
+        cell["descents"] = {track.name: targets.descent(track, decimals) for track in tracks}
     return for_json(cell)
 
 
@@ -64,8 +65,8 @@ def _thinned_curve(track: Track) -> dict[str, Any]:
 
 def sweep_result(first: Setup, cells: list[Cell], inputs: dict[str, bytes]) -> Result:
     curves = _curves(cells)
-    if first.settings.report.target is None and first.data.headline == MSD:
-        _share_a_target(cells, sweep_settings(cells, curves))
+    if first.settings.report.target is None and not first.data.headline.is_rough:
+        _share_a_target(first.data.headline, cells, sweep_settings(cells, curves))
     rows = (rows_of_cell(number, cell) for number, cell in enumerate(cells))
     tables = {"sweep": table_of(rows, cells[0]["values"])}
     if len(settings := sweep_settings(cells, curves)) < len(cells):
@@ -117,15 +118,14 @@ def _curves(cells: list[Cell]) -> pd.DataFrame | None:
     return pd.concat(curves, ignore_index=True) if curves else None
 
 
-def _share_a_target(cells: list[Cell], settings: list[Setting]) -> None:
+def _share_a_target(headline: Measure, cells: list[Cell], settings: list[Setting]) -> None:
     """Give all cells one target. Their own defaults would make the worst look the cheapest."""
-    target = targets.default_target(
-        facts["msd_db"]
-        for setting in settings
-        if setting.is_done
-        for facts in finished(setting.summary).values()
-    )
-    target = target and round(target, targets.SWEEP_DECIMALS)
+    done = [setting.summary for setting in settings if setting.is_done]
+    finals = [facts[headline.name] for summary in done for facts in finished(summary).values()]
+    descents = [lows for cell in cells for lows in cell.get("descents", {}).values()]
+    target = targets.default_target(headline, finals, descents)
+    if target and headline.unit in targets.SWEEP_DECIMALS:
+        target = round(target, targets.SWEEP_DECIMALS[headline.unit])
     for cell in cells:
         if "descents" in cell:
             targets.set_target(cell["summary"], target, cell["descents"])

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from graphlms.agents.measure import Measure
 from graphlms.agents.memory import Array
 from graphlms.analysis.measures import headline_of
 from graphlms.analysis.results.statistics import ratio
 from graphlms.analysis.results.track import Track
 
 MARGIN_DB = 3.0
-SWEEP_DECIMALS = 1
+MARGIN_SHARE = 0.05
+SWEEP_DECIMALS = {"dB": 1, "%": 3}
 """A sweep's default target is rounded, so that each cell need keep only a few points for it."""
 COSTS = ("iterations", "total_bytes", "energy_j")
 
@@ -32,7 +34,7 @@ def descent(track: Track, decimals: int | None = None) -> Descent:
     curve = ratio(trailing(track.iterations.error), trailing(track.iterations.scored))
     curve = track.headline.sign * track.headline.stored(curve)
     if decimals is not None:
-        curve = np.ceil(curve * 10**decimals) / 10**decimals
+        curve = np.ceil(np.round(curve * 10**decimals, 9)) / 10**decimals
     lows = np.flatnonzero(curve < np.fmin.accumulate(np.append(np.inf, curve[:-1])))
     lasts, traffic = lows + window - 1, track.traffic_over_time
     return {
@@ -44,9 +46,18 @@ def descent(track: Track, decimals: int | None = None) -> Descent:
     }
 
 
-def default_target(final_errors_db: Iterable[float | None]) -> float | None:
-    known = [error for error in final_errors_db if error is not None and np.isfinite(error)]
-    return min(known) + MARGIN_DB if known else None
+def default_target(
+    headline: Measure, finals: Iterable[float | None], descents: Iterable[Descent]
+) -> float | None:
+    """A little short of the best final value: by 3 dB, or by a twentieth of the way from the
+    start. A rough measure has none."""
+    known = [headline.sign * final for final in finals if final is not None and np.isfinite(final)]
+    if not known or headline.is_rough:
+        return None
+    if headline.is_error and headline.unit == "dB":
+        return min(known) + MARGIN_DB
+    start = max((lows["error"][0] for lows in descents if len(lows["error"])), default=min(known))
+    return headline.sign * (min(known) + MARGIN_SHARE * (start - min(known)))
 
 
 def set_target(summary: dict[str, Any], target: float | None, descents: dict[str, Descent]) -> None:
@@ -55,9 +66,14 @@ def set_target(summary: dict[str, Any], target: float | None, descents: dict[str
     starts = [lows["error"][0] for lows in descents.values() if len(lows["error"])]
     is_met = bound is not None and bool(starts) and max(starts) <= bound
     summary["target"] = None if is_met else target
-    summary["target_note"] = "the error was that low from the start" if is_met else None
+    summary["target_note"] = _met_at_once(headline_of(summary)) if is_met else None
     for name, lows in descents.items():
         summary["algorithms"][name]["to_target"] = _cost(lows, None if is_met else bound)
+
+
+def _met_at_once(headline: Measure) -> str:
+    how = "low" if headline.better == "lower" else "high"
+    return f"the {headline.noun} was that {how} from the start"
 
 
 def _cost(lows: Descent, target: float | None) -> dict[str, float] | None:

@@ -1,6 +1,5 @@
 """One call of `Emulator.run`, from its checked scenario to its result."""
 
-from graphlms.analysis.results.folder import Workspace
 from graphlms.analysis.results.result import Result
 from graphlms.network.errors import DivergenceError
 from graphlms.network.runtime.limits import usable_cores
@@ -23,13 +22,13 @@ _SLOW_SECONDS = 5
 
 class Study:
     def __init__(
-        self, preflight: Preflight, runner: Runner, workspace: Workspace | None, progress: Progress
+        self, preflight: Preflight, runner: Runner, page: WatchPage | None, progress: Progress
     ) -> None:
+        workspace = page.workspace if page else None
         self.preflight, self.runner, self.workspace = preflight, runner, workspace
         self.progress, self.setup = progress, preflight.first
         self.store = FolderStore(workspace.path, self._keep_bytes()) if workspace else Store()
-        headline, name = self.setup.data.headline, preflight.scenario.name
-        page = WatchPage(workspace.path, workspace.out, name, headline) if workspace else None
+        headline = self.setup.data.headline
         self.watch = Watch(progress, [load.work for load in preflight.loads], headline, page)
 
     def measure(self, origin: Origin | None) -> Result:
@@ -39,9 +38,9 @@ class Study:
         except BaseException as error:
             if isinstance(error, DivergenceError):
                 self.store.clear()  # it would only diverge again
-            self.watch.close(has_failed=True)
+            self.watch.close()
             raise
-        self.watch.close(has_failed=False)
+        self.watch.close()
         result.summary["fingerprint"] = self.preflight.identity
         if self.workspace:
             result.write(self.workspace.draft())

@@ -43,7 +43,7 @@ class Workload(NamedTuple):
 
 def twins_of(setup: Setup) -> list[Twin]:
     """The twins that measure the faults' impact. The centralised bound has none."""
-    is_wanted = setup.settings.report.fault_impact and setup.data.headline.is_error
+    is_wanted = setup.settings.report.fault_impact
     groups = impact.twins(len(setup.settings.fault)) if is_wanted else []
     return [
         Twin(f"twin-{number}-{min(faults)}", job.without(faults), faults)

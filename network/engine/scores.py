@@ -51,7 +51,7 @@ class Scores(Stateful):
         squares, scored, baseline, predictions, alone = self.world.errors(honest)
         divergences = self._divergences(span, squares)
         counts = np.full(len(span), float(batch.lanes))
-        self._moments.add(squares, scored)
+        self._moments.add(squares, scored, alive)
         if not scored.all():
             squares, counts = np.where(scored, squares, 0), scored.sum(axis=1, dtype=float)
         if (first := self.experiment.score_from - span.start) < len(span):
@@ -84,7 +84,7 @@ class Scores(Stateful):
             iterations, spans, ends, predicted, offsets, self._trace(span), divergences
         )
         settled.measurements = self._measurements(span, honest)
-        settled.node_moments, settled.link_moments = self._moments.settle(span)
+        settled.node_moments, settled.link_moments = self._moments.settle(span, alive)
         return settled
 
     def _measurements(self, span: range, scored: Array) -> Measurements:

@@ -234,3 +234,22 @@ def test_too_large_a_step_diverges(inline):
 def test_refusals(inline, algorithm, data, said):
     with pytest.raises(InputError, match=said):
         inline.run(training(algorithm, data=data))
+
+
+def test_a_faults_impact_is_in_the_headlines_own_unit(inline):
+    scenario = training({"step": 0.5}, iterations=100, report={})
+    flipping = {"kind": "byzantine", "nodes": [0, 1, 2], "attack": "label-flip"}
+    attacked = inline.run(scenario, fault=[flipping])
+    twin = inline.run(scenario, fault=[flipping | {"start": 99, "attack": "offset", "size": 1e-30}])
+    lost = facts_of(twin)["held_out_accuracy"] - facts_of(attacked)["held_out_accuracy"]
+    assert lost > 0.1
+    assert attacked.faults.steady.item() == pytest.approx(lost, abs=0.01)
+    assert "error" in attacked.figures
+
+
+def test_a_sweep_shares_one_target_short_of_the_best_accuracy(inline):
+    result = inline.run(training(iterations=150), sweep={"algorithm.0.step": [0.01, 0.5]})
+    slow, quick = result.sweep.itertuples()
+    assert 0.9 * quick.held_out_accuracy < quick.target == slow.target < quick.held_out_accuracy
+    assert np.isnan(slow.total_bytes_to_target)
+    assert 0 < quick.total_bytes_to_target < quick.total_bytes

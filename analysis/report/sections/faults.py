@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from graphlms.agents.measure import Measure
 from graphlms.analysis.report.page import Block, Row, Table, sentences
 from graphlms.analysis.report.parts import listed
 from graphlms.analysis.report.view import Run
-from graphlms.analysis.results.impact import CALM, MOST_TWINS, RECOVERED_DB
+from graphlms.analysis.results.impact import CALM, MOST_TWINS, RECOVERED_DB, RECOVERED_SHARE
 from graphlms.analysis.results.units import amount, duration, number, times_fired
 from graphlms.readers.labels import counted
 
@@ -17,7 +18,9 @@ Facts = dict[str, Any]
 def faults(run: Run) -> Iterator[Block]:
     faults = list(enumerate(run.summary["faults"]))
     groups = _grouped(faults)
-    is_summed = len(groups) < len(faults)
+    is_summed, small = len(groups) < len(faults), f"{RECOVERED_DB:g} dB"
+    if not run.headline.is_error:
+        small = f"{RECOVERED_SHARE:.0%} of the twin's range"
     yield Table(
         [{"Fault": name} | _fault_row(group) for name, group in groups.items()],
         sentences(
@@ -32,7 +35,7 @@ def faults(run: Run) -> Iterator[Block]:
     yield Table(
         [
             {"Fault": name, "Algorithm": algorithm}
-            | _impact_row([fault["impact"][algorithm] for fault in group])
+            | _impact_row([fault["impact"][algorithm] for fault in group], run.headline)
             for name, group in groups.items()
             for algorithm in group[0]["impact"]
             if all(algorithm in fault["impact"] for fault in group)
@@ -42,8 +45,9 @@ def faults(run: Run) -> Iterator[Block]:
             "without any of the faults: they are too many to take out one by one."
             if len(faults) > MOST_TWINS
             else "without that one fault.",
+            not run.headline.is_error and f"It says by how much {run.headline.noun} is worse.",
             "Added is its mean over the fault's period and the recovery, which ends once the "
-            f"gap stays within {RECOVERED_DB:g} dB for {CALM} iterations. Recovery counts "
+            f"gap stays within {small} for {CALM} iterations. Recovery counts "
             "from the fault's stop, or from its start if it has none.",
             run.is_timed
             and "The twins are compared iteration by iteration, so time that a fault costs in "
@@ -55,8 +59,7 @@ def faults(run: Run) -> Iterator[Block]:
     if unmeasured := [str(index) for index, fault in faults if not fault["impact"]]:
         yield (
             f"The added error is unknown for fault {listed(unmeasured, MOST_TWINS)}: there is "
-            "no twin run without it, because report.fault_impact is off, the twin diverged, or the "
-            "headline measure is no squared error."
+            "no twin run without it, because report.fault_impact is off or the twin diverged."
         )
 
 
@@ -96,17 +99,19 @@ def _from_to(group: list[Facts], key: str) -> str:
     return " to ".join(dict.fromkeys(ends))
 
 
-def _impact_row(impacts: list[Facts]) -> Row:
+def _impact_row(impacts: list[Facts], headline: Measure) -> Row:
     def worst(key: str) -> str:
-        known = [impact[key] for impact in impacts if impact[key] is not None]
-        return number(max(known, default=None), "+z.2f")
+        key += "_db" * headline.is_error
+        most = max((impact[key] for impact in impacts if impact[key] is not None), default=None)
+        return number(most, "+z.2f") if headline.is_error else headline.gap(most)
 
+    unit, final = (" (dB)", "In the final error") if headline.is_error else ("", "At the end")
     waits = [impact["recovery_iterations"] for impact in impacts]
     seconds: list[Any] = [impact.get("recovery_s") for impact in impacts]
     return {
-        "Added (dB)": worst("added_db"),
-        "Peak (dB)": worst("peak_db"),
-        "In the final error (dB)": worst("steady_db"),
+        f"Added{unit}": worst("added"),
+        f"Peak{unit}": worst("peak"),
+        final + unit: worst("steady"),
         "Iterations to recover": "not by the end" if None in waits else amount(max(waits)),
         "Time to recover": duration(None if None in seconds else max(seconds)),
     }

@@ -19,7 +19,9 @@ _MOST_NAMED = 3
 
 
 def in_short(run: Run) -> Iterator[Block]:
-    outcome = sentences(parts.ranking(run.entries), _baseline(run.entries), _spending(run.senders))
+    outcome = sentences(
+        parts.ranking(run.entries), _own_models(run), _baseline(run.entries), _spending(run.senders)
+    )
     if len(set(run.summary.get("partial", {}).get("done", {}).values()) - {0}) > 1:
         outcome = (
             "The algorithms were interrupted at different iterations, so their final errors and "
@@ -70,6 +72,14 @@ def _faults_at(run: Run, node: int) -> str:
     return parts.listed(names, _MOST_NAMED) or "–"
 
 
+def _own_models(run: Run) -> str:
+    own = [entry.facts.get(f"node_{run.headline.name}") for entry in run.entries]
+    if not (known := sorted(value for value in own if value is not None)):
+        return ""
+    values = " to ".join(dict.fromkeys(map(run.headline.text, (known[0], known[-1]))))
+    return f"That is for the mean of the nodes' models; their own have {values}."
+
+
 def _baseline(entries: Sequence[Entry]) -> str:
     known = [e for e in entries if math.isfinite(e.error + e.value("baseline_mse"))]
     if not known:
@@ -101,16 +111,25 @@ def _faults(run: Run) -> str:
         return ""
     kinds = parts.listed(list(dict.fromkeys(fault["kind"] for fault in faults)), 5)
     injected = f"The scenario injects {counted(len(faults), 'fault')}: {kinds}."
+    headline = run.headline
+    key = "added_db" if headline.is_error else "added"
     gaps = [
-        (impact["added_db"], index, name)
+        (impact[key], index, name)
         for index, fault in enumerate(faults)
         for name, impact in fault["impact"].items()
-        if impact["added_db"] is not None
+        if impact.get(key) is not None
     ]
     # With one twin for all, no gap is that of a single fault.
     if not gaps or len(faults) > MOST_TWINS:
         return injected
     added, index, name = max(gaps)
+    if not headline.is_error:
+        harm = (
+            f"The most harm is done by fault {index} ({faults[index]['kind']}), to “{name}”: "
+            f"{headline.noun} is worse by {headline.gap(added).lstrip('+')} on average, over its "
+            "period and the recovery."
+        )
+        return f"{injected} {harm if added > 0 else 'No harm was measured.'}"
     if added < 0.05:
         return f"{injected} No added error was measured."
     return (

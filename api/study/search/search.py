@@ -8,7 +8,6 @@ from itertools import count
 from typing import Any
 
 from graphlms.analysis.results import searches
-from graphlms.analysis.results.folder import Workspace
 from graphlms.analysis.results.result import Result
 from graphlms.network.errors import InputError
 from graphlms.network.runtime.progress import Progress
@@ -99,22 +98,19 @@ class Search:
         self._block = self.settings.trials + _REFERENCES + MOST_SHRINKING * (not space)
         """Each algorithm has so many numbers for its cells."""
 
-    def run(self, workspace: Workspace | None) -> Result:
+    def run(self, page: WatchPage | None) -> Result:
         """A resumed search asks for the same trials again, and finds their cells in the folder."""
         headline, trials = self.whole.data.headline, self.settings.trials
+        workspace = page.workspace if page else None
         folder = workspace.path if workspace else None
-        name = self.scenario.name
-        page = WatchPage(workspace.path, workspace.out, name, headline) if workspace else None
         work = [each * (at < trials) for each in self._work for at in range(self._block)]
         watch = Watch(self.progress, work, headline, page)
         watch.may_stop_early = self.settings.goal == "break"
         self._cells = Cells(self.runner, FolderStore(folder) if folder else Store(), folder, watch)
         try:
             self._search()
-        except BaseException:
-            watch.close(has_failed=True)
-            raise
-        watch.close(has_failed=False)
+        finally:
+            watch.close()
         result = self._result()
         if workspace:
             result.write(workspace.draft())

@@ -106,7 +106,8 @@ def test_divergence_is_named_with_a_stable_step(tmp_path, command, small):
     assert "algorithm 'rash' diverged at node '" in done.stderr
     assert "in iteration" in done.stderr
     assert "steps below 0." in done.stderr
-    assert os.listdir(tmp_path) == ["scenario.toml"]
+    assert set(os.listdir(tmp_path)) <= {"scenario.toml", "out.partial"}  # a slow run's watch.html
+    assert not list(tmp_path.rglob("*.npz"))
 
 
 @pytest.mark.parametrize(
