@@ -28,9 +28,13 @@ def weighted_sum(weights: Array, values: Array) -> Array:
     values go through BLAS, lane by lane."""
     if values.dtype != np.float32:
         return einsum("dl,dml->ml", weights, values)
-    if len(values) == 1:
-        return values[0] * weights.astype(np.float32)
-    return (weights.T.astype(np.float32, "C")[:, None] @ values.transpose(2, 0, 1))[:, 0].T
+    total = np.empty(values.shape[:0:-1], np.float32)
+    for lane, own in enumerate(np.ascontiguousarray(weights.T, np.float32)):
+        if own.tolist() == [1, 1]:  # as on a ring
+            np.add(values[0, :, lane], values[1, :, lane], out=total[lane])
+        else:
+            np.dot(own, values[..., lane], out=total[lane])
+    return total.T
 
 
 def count(mask: Array, start: int = 0) -> Array:

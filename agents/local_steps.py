@@ -1,6 +1,7 @@
 """Momentum, and several gradient steps between two exchanges, for any program."""
 
 from copy import copy
+from functools import partial
 from typing import Any
 
 from graphlms.agents.algorithm import Algorithm
@@ -35,5 +36,7 @@ class LocalSteps(Stateful):
             return total
 
         changed = copy(now)
-        vars(changed).update(gradient=direction, descent=lambda: -direction(now.estimate))
+        changed.gradient = direction  # type: ignore[method-assign]
+        for derived in (Round.descent, Round.move):
+            setattr(changed, derived.__name__, partial(derived, changed))
         return changed

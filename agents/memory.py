@@ -49,6 +49,7 @@ class Memory:
         self.lanes, self.model_size = lanes, model_size
         self._folded: tuple[int, ...] = ()
         self._states: dict[str, _State] = {}
+        self._of_model: list[_State] = []
         self.owners: list[Stateful] = []
 
     def by_link(self, degree: int) -> "Memory":
@@ -67,6 +68,7 @@ class Memory:
         self._states[name] = _State(
             owner, attribute, shape, saved_shape, fill, is_volatile, is_frozen, model_type
         )
+        self._of_model += [self._states[name]] * (model_type is not None)
 
     def is_model(self, shape: tuple[int, ...]) -> bool:
         return len(shape) > 1 and 0 < self.model_size <= shape[-2]
@@ -81,10 +83,10 @@ class Memory:
 
     def conform(self) -> None:
         """Give a model's state the type and layout that it would have after a checkpoint."""
-        for state in self._states.values():
-            if state.model_type is not None:
-                kept = by_lane(getattr(state.owner, state.attribute), state.model_type)
-                vars(state.owner)[state.attribute] = kept
+        for state in self._of_model:
+            array = getattr(state.owner, state.attribute)
+            if array.dtype != state.model_type or not array.flags.f_contiguous:
+                state.set(array)
 
     def shapes_of(self, owner: object) -> dict[str, tuple[int, ...]]:
         return {s.attribute: s.shape for s in self._states.values() if s.owner is owner}
@@ -115,6 +117,7 @@ class Memory:
             vars(owner).clear()
         self.owners.clear()
         self._states.clear()
+        self._of_model.clear()
 
 
 class Stateful:

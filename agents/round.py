@@ -53,6 +53,12 @@ class Round:
         """Minus the gradient at `estimate`, as a new array."""
         return -self.gradient(self.estimate)
 
+    def move(self, step: Array) -> Array:
+        """`step` times the descent, as a new array."""
+        move = self.descent()
+        move *= step
+        return move
+
     def proximal(self, center: Array, step: Array | float) -> Array:
         """The x that minimises the cost plus ‖x − center‖² / (2 step). `step` may be lanes."""
         raise NotImplementedError

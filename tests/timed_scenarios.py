@@ -111,10 +111,10 @@ def random_mixture(seed):
     }
     if "radio" in links and "window" not in links:
         _share_the_air(scenario, random.Random(f"air {seed}"), has_one_period, moves)
-    if seed % 3 == 0:
-        _learn_otherwise(scenario, random.Random(f"steps {seed}"), moves)
     if seed % 4 == 2:
         scenario["algorithm"][0] |= {"program": PLUGIN, "options": {"program": {"chance": 0.5}}}
+    if seed % 3 == 0:
+        _learn_otherwise(scenario, random.Random(f"steps {seed}"), moves)
     return scenario
 
 

@@ -47,8 +47,7 @@ class PreconditionedLMS(Adaptation):
         self.gain = self.step * self.preconditioner()
 
     def adapt(self, now: Round) -> Array:
-        adapted = now.descent()
-        adapted *= self.gain
+        adapted = now.move(self.gain)
         adapted += now.estimate
         return adapted
 

@@ -1,6 +1,6 @@
 """The combination step (7b): from the neighbourhood's ψ to h_k(i+1)."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -52,12 +52,27 @@ class Metropolis(Combination):
     """
 
     is_symmetric = True
+    _latest: tuple[Any, ...] = (None,)
+    """The neighbours last in use, their weights over the node's own, and its own."""
 
     def setup(self) -> None:
         self.weights = self._weights(self.node.hears)
 
     def combine(self, now: Round, use: Array) -> Array:
-        return _blend(now, self.weights_in(use))
+        if now.theirs.dtype != np.float32:
+            return _blend(now, self.weights_in(use))
+        # The same in fewer passes over a model. The node's own weight is never zero here.
+        if self.node.links_vary or self._latest[0] != use.tobytes():
+            own = 1 - (weights := self.weights_in(use)).sum(axis=0)
+            self._latest = (
+                use.tobytes(),
+                (weights / own).astype(np.float32),
+                own.astype(np.float32),
+            )
+        total = weighted_sum(self._latest[1], now.theirs)
+        total += now.own
+        total *= self._latest[2]
+        return total
 
     def usual_weights(self) -> Array:
         return self.weights_in(self.node.hears)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from graphlms.agents.adaptation.lms import Adaptation
 from graphlms.agents.algorithm import CENTRALIZED, Algorithm
 from graphlms.agents.context import Context, Objection
+from graphlms.agents.guard import is_users
 from graphlms.agents.memory import Array
 from graphlms.agents.plugins import is_plugin
 from graphlms.agents.program import Exchanges, Program
@@ -64,15 +65,24 @@ class Diffusion(Program):
     def setup(self) -> None:
         self.adaptation: Adaptation = build_rule("adapt", self.node, self.settings, self.plugins)
         self.rules.insert(0, self.adaptation)
-        self.adapted = self.state(self.node.order)
+        # A model learns from its first iteration on, and is quicker for each copy that it spares.
+        is_result = self.settings.sequence != "adapt-then-combine"
+        self._keeps_adapted = is_result or is_users(self) or not self.node.memory.model_size
+        self.adapted = self.state(self.node.order * self._keeps_adapted)
         self.psi = self.port(self.node.order)
 
     def iterate(self, now: Round) -> Exchanges:
-        if now.is_ready:
-            self.adapted = self.adaptation.adapt(now)
-            if self._schedule:
-                self.adapted = now.estimate + self.decay * (self.adapted - now.estimate)
-        self.estimate = self.mix((yield self.psi.send(self.adapted)))
+        self.estimate = self.mix((yield self.psi.send(self._adapt(now))))
+
+    def _adapt(self, now: Round) -> Array:
+        if not now.is_ready:
+            return self.adapted
+        adapted = self.adaptation.adapt(now)
+        if self._schedule:
+            adapted = now.estimate + self.decay * (adapted - now.estimate)
+        if self._keeps_adapted:
+            self.adapted = adapted
+        return adapted
 
     def result(self) -> Array:
         """Both sequences alternate the same two steps; they differ in which result is reported."""

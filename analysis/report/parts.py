@@ -83,11 +83,11 @@ def scores(entry: Entry) -> Row:
     error = "all dead" if entry.has_died_out else entry.headline.text(entry.error)
     return {
         entry.headline.title: error,
-        "The nodes' own": entry.headline.text(facts.get(f"node_{entry.headline.name}")),
         "Assumptions unmet": amount(len(facts.get("unmet", ())) or None),
         "After": duration(facts.get("seconds")),
         "Settled": {True: "yes", False: "no", None: "–"}[facts.get("settled")],
         "95% interval": span(low, high, entry.headline),
+        "The nodes' own": entry.headline.text(facts.get(f"node_{entry.headline.name}")),
         "Theory (dB)": number(facts["theory_msd_db"], "z.2f"),
         "Baseline's MSE": number(baseline),
         "MSE alone": number(alone),
@@ -186,7 +186,7 @@ def target_caption(entry: Entry) -> str:
         "moving mean over a tenth of the iterations" if entry.headline.is_rough else "mean curve"
     )
     default = ", or by default 3 dB above the best final MSD"
-    if entry.headline != MSD:
+    if not (entry.headline.is_error and entry.headline.unit == "dB"):
         default = ", or by default 95% of the way to the best final value"
         default *= not entry.headline.is_rough
     return (

@@ -37,7 +37,7 @@ def moment_arrays(setup: Setup, tracks: list[Track]) -> dict[str, Array]:
 def _positions(timetable: Timetable, seconds: Array, graph: Graph) -> tuple[Array, Array]:
     """Where moving nodes are at those times, in the units of `nodes.csv`."""
     assert timetable.paths
-    x, y, *z = timetable.paths.points(np.arange(graph.nodes), timetable._within(seconds[:, None]))
+    x, y, *z = timetable.paths.points(np.arange(graph.nodes), timetable.within(seconds[:, None]))
     if graph.geographic:
         return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z[0], np.hypot(x, y)))
     return x, y

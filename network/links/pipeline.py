@@ -55,6 +55,8 @@ class Pipeline:
         self._sends_as_is = stream.is_verbatim and stream.period == 1 and not is_altered
         self.is_direct = self._sends_as_is and self._is_untouched and self._comes_at_once()
         """Whether the port hears just what was sent in every iteration, and so needs no opening."""
+        self._shares_value = self.is_direct and stream.dtype == np.float32
+        """A model is mixed from the copy that the neighbours read too, which is in the cache."""
 
     def _comes_at_once(self) -> bool:
         return not (self.mailbox or self.port.remembers) and type(self.port) is Port
@@ -88,6 +90,8 @@ class Pipeline:
     def send(self, iteration: int, count: int) -> None:
         if self._sends_as_is:
             self.out[...] = self.port.value
+            if self._shares_value:
+                self.port.value = self.out
             return
         stream, port = self.stream, self.port
         if count % stream.period != stream.phase:

@@ -72,6 +72,9 @@ class Mesh:
             if connection.family != socket.AF_UNIX:
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, limit)
+        for outgoing, _ in exchanges:
+            for peer, frame in outgoing.items():
+                _make_room(self._sockets[peer], frame.nbytes)
         self._exchanges = [
             [
                 (peer, self._sockets[peer], frame.data.cast("B"), incoming[peer].data.cast("B"))
@@ -200,6 +203,13 @@ class Mesh:
         """Peers that wait for a frame notice at once, and close in their turn."""
         for connection in (self._listener, *self._sockets.values()):
             connection.close()
+
+
+def _make_room(connection: socket.socket, size: int) -> None:
+    """Let a frame go in one call while the one before is still unread, if the system allows it."""
+    usual = connection.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF)
+    if connection.family == socket.AF_UNIX and 2 * size > usual:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, min(2 * size, 2**30))
 
 
 def _receive(connection: socket.socket, space: memoryview, flags: int) -> int:

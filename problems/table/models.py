@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from graphlms.agents.guard import is_users
 from graphlms.agents.memory import Array, Stateful
 from graphlms.agents.plugins import Plugins
 from graphlms.agents.program import Program
@@ -163,25 +164,48 @@ class TrainingWorld(SharedOptimumWorld):
             for algorithm, program in enumerate(programs)
         ]
 
-    def _gradient(self, iteration: int, algorithm: int, turn: int, at: Array, sign: int) -> Array:
-        problem, rows = self._problem, len(self._features)
-        gradient, draws = np.empty(at.shape[::-1], np.float32), self._draws(turn).at(iteration)
-        is_flipped = flipped_lanes(self.faults, iteration)
-        for lane, out in enumerate(gradient):
-            own, chosen = np.ascontiguousarray(at[:, lane], np.float32), slice(None)
-            if rows:
-                picked = (draws[:-1, lane] * rows).astype(np.intp) if problem.batch else chosen
-                targets = self._targets[is_flipped is not None and bool(is_flipped[lane])][picked]
-                slope = partial(slopes, problem.loss, targets, sign / len(targets))
-                inputs, buffers = (
-                    as_inputs(self._features[picked]),
-                    self.buffers[algorithm, :, lane],
-                )
-                self._model.gradient(own, buffers, inputs, slope, int(draws[-1, lane] * 2**32), out)
-            else:
-                out[...] = 0
-            if problem.ridge:
-                out += sign * problem.ridge * own
+    def end(self, iteration: int, programs: list[Program]) -> None:
+        super().end(iteration, programs)
+        for program in programs:  # the next node can then use that memory while it is in the cache
+            if not is_users(program) and hasattr(program, "now"):
+                program.now.estimate = program.estimate
+
+    def plan(self, span: range) -> None:
+        super().plan(span)
+        self._span = span
+        self._picks: dict[int, tuple[Array, list[list[int]]]] = {}
+
+    def _picked(self, turn: int) -> tuple[Array, list[list[int]]]:
+        """For that local step, by iteration of the span and by lane: the rows, and a seed."""
+        if turn not in self._picks:
+            draws = self._draws(turn)[self._span].swapaxes(1, 2)
+            rows = (draws[..., :-1] * len(self._features)).astype(np.intp, "C")
+            self._picks[turn] = rows, (draws[..., -1] * 2**32).astype(np.int64).tolist()
+        return self._picks[turn]
+
+    def _gradient(
+        self, iteration: int, algorithm: int, turn: int, at: Array, factor: float
+    ) -> Array:
+        """The gradient times `factor`."""
+        problem, step, (rows, seeds) = self._problem, iteration - self._start, self._picked(turn)
+        gradient, points = (
+            np.empty(at.shape[::-1], np.float32),
+            np.ascontiguousarray(at.T, np.float32),
+        )
+        is_flipped = flipped_lanes(self.faults, iteration) if self.faults.flipping else None
+        if not len(self._features):
+            gradient[...] = 0
+        for lane, seed in enumerate(seeds[step] if len(self._features) else ()):
+            features = self._features
+            targets = self._targets[is_flipped is not None and bool(is_flipped[lane])]
+            if problem.batch:
+                picked = rows[step, lane]
+                features, targets = features.take(picked, 0), targets.take(picked)
+            slope = partial(slopes, problem.loss, targets, factor / len(targets))
+            buffers, inputs = self._buffers.values[algorithm, :, lane], as_inputs(features)
+            self._model.gradient(points[lane], buffers, inputs, slope, seed, gradient[lane])
+        if problem.ridge:
+            gradient += factor * problem.ridge * points
         return gradient.T
 
 
@@ -195,8 +219,8 @@ class _ModelRound(Round):
     def later_gradient(self, turn: int, at: Array) -> Array:
         return self._gradient(turn, at, 1)
 
-    def descent(self) -> Array:
-        return self._gradient(0, self.estimate, -1)
+    def move(self, step: Array) -> Array:
+        return super().move(step) if step.ndim else self._gradient(0, self.estimate, -float(step))
 
     def proximal(self, center: Array, step: Array | float) -> Array:
         raise TypeError("a model's cost is not convex, so there is no proximal point to find")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,13 @@ class Module:
         self.order = sum(parameter.numel() for parameter in self._parameters)
         self.buffers = sum(buffer.numel() for buffer in buffers)
         # MKL rounds by where its numbers lie, so they always lie in memory of PyTorch's own.
-        flat, first = torch.empty(self.order), 0
-        for parameter in self._parameters:
-            parameter.data = flat[first : (first := first + parameter.numel())].view(
-                parameter.shape
-            )
+        flat, ends = (
+            torch.empty(self.order, dtype=torch.float32),
+            accumulate(p.numel() for p in self._parameters),
+        )
+        self._places = [slice(*cuts) for cuts in pairwise([0, *ends])]
+        for parameter, place in zip(self._parameters, self._places, strict=True):
+            parameter.data = flat[place].view(parameter.shape)
         self._unknowns = flat.numpy()
 
     def _made(self, seed: int) -> Any:
@@ -52,9 +55,10 @@ class Module:
     ) -> None:
         torch.default_generator.manual_seed(seed)
         outputs = self._forward(at, buffers, inputs, True)
-        change = torch.tensor(slope(outputs.detach().numpy().copy()))
-        parts = torch.autograd.grad(outputs, self._parameters, change, materialize_grads=True)
-        np.concatenate([part.numpy().ravel() for part in parts], out=out)
+        change = _tensor(slope(outputs.detach().numpy().copy()))
+        parts = torch.autograd.grad(outputs, self._parameters, change, allow_unused=True)
+        for part, place in zip(parts, self._places, strict=True):
+            out[place] = 0 if part is None else part.numpy().ravel()
         if self.buffers:
             buffers[...] = _joined(_tensors(self._module)[1])
 
@@ -66,7 +70,8 @@ class Module:
             buffer.copy_(torch.tensor(values).view(buffer.shape))
         if module.training != is_training:
             module.train(is_training)
-        return module(torch.tensor(inputs).view(-1, *self._shape)).reshape(len(inputs), -1)
+        outputs = module(_tensor(inputs.reshape(-1, *self._shape)))
+        return outputs if outputs.ndim == 2 else outputs.reshape(len(inputs), -1)
 
 
 @contextmanager
@@ -79,6 +84,12 @@ def on_one_thread() -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(threads)
+
+
+def _tensor(values: Array) -> Any:
+    tensor = torch.empty(values.shape, dtype=torch.float32)
+    tensor.numpy()[...] = values
+    return tensor
 
 
 def _tensors(module: Any) -> tuple[list[Any], list[Any]]:

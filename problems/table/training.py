@@ -17,6 +17,8 @@ from graphlms.problems.table.dealing import Dealt, deal
 from graphlms.problems.table.models import Architecture, Training, as_inputs
 
 USUAL_HELD_OUT = 0.1
+_CALL_COST = 2_000_000
+"""What a pass through a model costs beside its arithmetic, in multiplications."""
 _PROBED_ROWS, _POWER_STEPS = 512, 20
 
 
@@ -66,7 +68,7 @@ def load_training(keys: Any, inputs: Inputs) -> Data:
         headline=headline,
         measures=(*HELD_OUT[::-1], DISAGREEMENT),
         of_mean=training.scorer(inputs.plugins),
-        scores_mean=marks_of_scoring(keys.score_every, _work_of_scoring(dealt, keys.batch)),
+        scores_mean=marks_of_scoring(keys.score_every, _work_of_scoring(dealt, keys.batch, order)),
         curvature=BIASED_LOAD / _usual_step(loss, probed, dealt),
         is_sampled=True,
         classes=dealt.classes,
@@ -76,10 +78,12 @@ def load_training(keys: Any, inputs: Inputs) -> Data:
     )
 
 
-def _work_of_scoring(dealt: Dealt, batch: int | None) -> float:
+def _work_of_scoring(dealt: Dealt, batch: int | None, order: int) -> float:
     """In iterations. A row takes a third as long to score as to learn from."""
-    learnt = batch * len(dealt.rows.ids) if batch else len(dealt.rows.targets)
-    return len(dealt.held_targets) / (3 * learnt)
+    nodes = len(dealt.rows.ids)
+    learnt = batch * nodes if batch else len(dealt.rows.targets)
+    scoring = len(dealt.held_targets) * order + _CALL_COST
+    return scoring / (3 * learnt * order + nodes * _CALL_COST)
 
 
 def _usual_step(loss: str, probed: Array, dealt: Dealt) -> float:

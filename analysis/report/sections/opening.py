@@ -29,7 +29,7 @@ def in_short(run: Run) -> Iterator[Block]:
         )
     failed = parts.listed([f"“{name}”" for name in diverged(run.summary)], _MOST_NAMED)
     paragraphs = (
-        seconds.in_short(run.entries),
+        sentences(run.is_model and _bytes_to_target(run.senders), seconds.in_short(run.entries)),
         sentences(outcome, failed and f"That leaves out {failed}, which diverged."),
         sentences(_faults(run), *escapes(run.summary), *_anomalies(run)),
     )
@@ -72,12 +72,24 @@ def _faults_at(run: Run, node: int) -> str:
     return parts.listed(names, _MOST_NAMED) or "–"
 
 
+def _bytes_to_target(senders: Sequence[Entry]) -> str:
+    if not (reached := [entry for entry in senders if entry.facts["to_target"]]):
+        return ""
+    reached.sort(key=lambda entry: entry.facts["to_target"]["total_bytes"])
+    each = [f"{size(e.facts['to_target']['total_bytes'])} with {parts.named([e])}" for e in reached]
+    missing = [entry for entry in senders if entry not in reached]
+    return sentences(
+        f"To reach {parts.target_phrase(reached[0])}, the network sends {parts.listed(each, 5)}.",
+        missing and f"With {parts.named(missing)}, it is not reached.",
+    )
+
+
 def _own_models(run: Run) -> str:
     own = [entry.facts.get(f"node_{run.headline.name}") for entry in run.entries]
     if not (known := sorted(value for value in own if value is not None)):
         return ""
     values = " to ".join(dict.fromkeys(map(run.headline.text, (known[0], known[-1]))))
-    return f"That is for the mean of the nodes' models; their own have {values}."
+    return f"These figures are of the mean model; the nodes' own models have {values}."
 
 
 def _baseline(entries: Sequence[Entry]) -> str:

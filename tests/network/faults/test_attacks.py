@@ -201,8 +201,10 @@ def test_a_users_attack_that_mixes_lanes_is_refused(inline, own):
         inline.run(scenario)
 
 
-@pytest.mark.parametrize("clock", CLOCKS)
-def test_the_truth_told_at_the_receiver_is_encoded_as_at_the_sender(inline, own, clock):
+@pytest.mark.parametrize(
+    ("clock", "access"), [*((c, None) for c in CLOCKS), ("waiting", "schedule"), ("free", "csma")]
+)
+def test_the_truth_told_at_the_receiver_is_encoded_as_at_the_sender(inline, own, clock, access):
     """Also where the encoder has a memory, which a crash wipes and sleep keeps."""
     algorithms = {name: {"estimates": encoding} for name, encoding in ENCODINGS.items()}
     algorithms["top"] = {"program": "choco", "estimates": {"top": 1, "bits": 4}}
@@ -217,6 +219,7 @@ def test_the_truth_told_at_the_receiver_is_encoded_as_at_the_sender(inline, own,
     digests = set()
     for kind in ("Truthful", "Silent"):
         scenario = averaging(algorithms, {"kind": own(kind)}, iterations=20, clock=CLOCKS[clock])
+        scenario |= {"links": {"radio": "802.15.4", "access": access}} if access else {}
         digests.add(inline.run(scenario, fault=scenario["fault"] + others).digest)
     assert len(digests) == 1
 
