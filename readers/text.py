@@ -7,6 +7,8 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from graphlms.network.errors import InputError
 MAX_BYTES = 2**30
 MAX_CELLS = 250_000_000
 OPENING_BYTES = 2**16
+_PIECE = 2**24
 PACKED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -74,7 +77,9 @@ def read_bytes(path: Path, count: int | None = None) -> bytes:
     check_file(path)
     unpack = PACKED.get(path.suffix.lower())
     with reading(path, f"a {path.suffix or 'plain'} file"), (unpack or open)(path, "rb") as file:
-        data = file.read(count or (MAX_BYTES + 1 if unpack else -1))
+        # One call for all that is allowed would reserve a gigabyte, however small the file.
+        pieces = islice(iter(partial(file.read, _PIECE), b""), MAX_BYTES // _PIECE + 1)
+        data = b"".join(pieces) if unpack and not count else file.read(count or -1)
     check_bytes(path, len(data))
     return data
 

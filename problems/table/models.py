@@ -145,6 +145,7 @@ class TrainingWorld(SharedOptimumWorld):
         batch, plugins, self._problem = self.batch, environment.plugins, problem
         self._model, start = problem.model(plugins), problem.start(plugins, batch.run_numbers)
         self.start = start[: self._model.order]
+        _threads()  # looking for the libraries is slow, and belongs to the start
         self._buffers = _Buffers(self, self._algorithms, start[self._model.order :])
         row = problem.rows.ids.searchsorted(batch.ids[0])
         own = slice(first := problem.rows.firsts[row], first + problem.rows.counts[row])

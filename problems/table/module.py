@@ -56,7 +56,8 @@ class Module:
         torch.default_generator.manual_seed(seed)
         outputs = self._forward(at, buffers, inputs, True)
         change = _tensor(slope(outputs.detach().numpy().copy()))
-        parts = torch.autograd.grad(outputs, self._parameters, change, allow_unused=True)
+        # Given as `grad_outputs`, the change would have PyTorch import SymPy in every actor.
+        parts = torch.autograd.grad((outputs * change).sum(), self._parameters, allow_unused=True)
         for part, place in zip(parts, self._places, strict=True):
             out[place] = 0 if part is None else part.numpy().ravel()
         if self.buffers:

@@ -208,7 +208,8 @@ def test_nodes_whose_labels_differ_find_their_clusters(inline):
 def test_a_run_stops_at_an_accuracy(inline):
     result = inline.run(training({"step": 0.5}, iterations=2000, runs=1, stop={"target": 0.8}))
     assert result.summary["iterations"] < 500
-    assert facts_of(result)["held_out_accuracy"] > 0.78
+    assert result.summary["stop"]["met"]
+    assert result.curves.held_out_accuracy[: result.summary["score_from"]].max() >= 0.8
 
 
 def test_too_large_a_step_diverges(inline):
