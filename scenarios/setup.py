@@ -22,11 +22,12 @@ from graphlms.problems.base import Data, Inputs
 from graphlms.readers.targets import find_nodes
 from graphlms.scenarios.air import with_access
 from graphlms.scenarios.algorithms import context_of, program_of, remarks, resolved_algorithms
+from graphlms.scenarios.horizon import horizon_to_set
 from graphlms.scenarios.ports import check_ports
 from graphlms.scenarios.schema.scenario import Scenario
 from graphlms.scenarios.schema.tables import ScenarioSettings
 from graphlms.scenarios.signals import Lateness, with_buffer
-from graphlms.scenarios.timing import assumed_paces, horizon_to_set, is_timed, timed
+from graphlms.scenarios.timing import assumed_paces, is_timed, timed
 from graphlms.scenarios.topology import build_topology
 
 DIVERGENCE = 1e8

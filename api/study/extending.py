@@ -13,9 +13,9 @@ from graphlms.network.errors import InputError
 from graphlms.network.runtime.disk import sync
 from graphlms.network.runtime.progress import Progress
 from graphlms.network.runtime.store import KEPT, START, FolderStore, Store, is_kept
+from graphlms.scenarios.horizon import seconds_to_wander
 from graphlms.scenarios.schema.scenario import Scenario
 from graphlms.scenarios.setup import Setup
-from graphlms.scenarios.timing import seconds_to_wander
 from graphlms.study.prefix_hash import paced_by_length, prefix_hash
 
 STATE = "state"

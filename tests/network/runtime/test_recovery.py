@@ -125,6 +125,26 @@ def test_recoveries_are_bounded(private_ray):
         emulator.run(LONG, runtime={"recoveries": 1})
 
 
+@pytest.mark.parametrize("host", [1, 2], ids=["a node's", "the medium's"])
+def test_a_model_over_csma_survives_the_death_of_an_actor(inline, private_ray, host):
+    scenario = {
+        "iterations": 400,
+        "runs": 1,
+        "graph": {"kind": "ring", "nodes": 4},
+        "data": {"problem": "table", "dataset": "digits", "loss": "softmax", "batch": 8},
+        "algorithm": [{"momentum": 0.5}],
+        "clock": {"period": 0.5},
+        "links": {"radio": "802.15.4", "access": "csma", "retries": 3},
+        "runtime": {"checkpoint_seconds": 0.03},
+    }
+    meddler = Meddler(lambda: psutil.Process(emulator._runner._pool.process_of(host)[1]).kill(), 64)
+    with Emulator(actors=2, progress=meddler) as emulator:
+        result = emulator.run(scenario)
+    (recovery,) = result.summary["runtime"]["recoveries"]
+    assert ("the medium" in recovery["cause"]) == (host == 2)
+    assert result.digest == inline.run(scenario).digest
+
+
 def test_a_hung_actor_is_named_and_killed(private_ray):
     stopped = []
     meddler = Meddler(lambda: (stopped.append(an_actor_of(emulator)), stopped[0].suspend()), 100)
