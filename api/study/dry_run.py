@@ -43,8 +43,9 @@ class DryRun:
             moments=0,
         )
         experiment = in_iterations(experiment, job.topology, job.problem)
-        # The end of a run would cut off what the radios still hold.
-        loop = RoundLoop(replace(experiment, iterations=2**62), job.topology, job.problem)
+        # The end of a run would cut off what the radios still hold. Under CSMA, it books that.
+        end = self.iterations if experiment.contends else 2**62
+        loop = RoundLoop(replace(experiment, iterations=end), job.topology, job.problem)
         self._may_stay_silent = any(
             pipeline.stream.may_stay_silent
             for message in loop.steppers[0].ledgers[0].messages
@@ -88,11 +89,17 @@ class DryRun:
 
     @property
     def _on_air(self) -> Array:
-        """The seconds that each node would send for a step, if its radio sent all of it."""
-        unsent = (
-            self._by_sender("given_up") / self._by_sender("offered").clip(1)
-        ) + self.overflowed
-        return self._nodes.sending / self._nodes.steps.clip(1) / (1 - unsent).clip(1e-9)
+        """The seconds that a step's frames would take at each node, if its radio sent them all."""
+        links, own = self.job.experiment.links, self.track.broadcast_traffic
+        size = (self._by_sender("total_bytes") + own["total_bytes"]) / (1 - self.overflowed).clip(
+            1e-9
+        )
+        if links.is_csma:
+            size = sum(
+                self._by_sender(c) + own[c] for c in ("offered_bytes", "resent_bytes", "ack_bytes")
+            )
+            size += links.header_bytes * self._by_sender("resends")
+        return size * links.seconds_per_byte / self._nodes.steps.clip(1)
 
     @property
     def airtime(self) -> Array:

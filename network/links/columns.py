@@ -19,6 +19,7 @@ class Column(StrEnum):
     OVERFLOWED = auto()  # found the queue full, and so was never sent
     GIVEN_UP = auto()  # under CSMA: a try that never found the air free, and so was not sent
     OFFERED = auto()  # under CSMA: handed to the radio
+    OFFERED_BYTES = auto()  # the same in bytes, with the headers of their frames
     MISSED = auto()  # with resends or under CSMA: taken by the radio, and never arrived
     LISTENED = auto()  # only on the way to the receiver's energy
     # What radios put on the air. The four kinds of bytes add up to the payload.

@@ -59,10 +59,13 @@ class CsmaLedger(Ledger):
             news["sent_bytes"] + news["resent_bytes"] + links.header_bytes * news["transmissions"]
         )
         acks, to_receive = links.ack_bytes * news["acks"], links.joules_to_receive()
+        whole = news["size"] + links.header_bytes * links.frames(news["size"])
+        is_broadcast = np.array([message.is_broadcast for message in self.messages], bool)
         return {
             **{column: news[column] for column in _AS_FOUND},
             **{c: news[c] * news["sent_bytes"] / news["size"] for c in PAYLOAD.values()},
             Column.OFFERED: is_link,
+            Column.OFFERED_BYTES: whole * (is_link != is_broadcast[news["kind"].astype(int)]),
             Column.OVERFLOWED: is_link * news["overflowed"],
             Column.MISSED: is_link & ~has_come & (news["overflowed"] == 0),
             Column.SENT: sum(news[c] for c in ("delivered", "dropped", "collided", "unheard")),

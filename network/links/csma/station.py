@@ -61,7 +61,7 @@ class CsmaArrivals(Arrivals):
 
     def columns(self) -> set[Column]:
         own = {Column.COLLIDED, Column.GIVEN_UP, Column.OFFERED, Column.MISSED}
-        return super().columns() | own | {Column.DROPPED}
+        return super().columns() | own | {Column.DROPPED, Column.OFFERED_BYTES}
 
     def _decide(self, awake: Array) -> None:
         """The medium decides."""

@@ -82,3 +82,11 @@ def test_how_full_the_air_is(checked, links, said):
     """A frame of 24 + 17 bytes takes 1.312 ms, and the middle node senses four, or three."""
     text = checked(links={"radio": "802.15.4"} | links, clock={"period": 0.1})
     assert said in " ".join(text.split())
+
+
+def test_the_air_is_as_full_as_what_is_offered_to_it(checked):
+    """Waiting for a slot fills no air, and a frame that is given up would have."""
+    assert "the air is 67.2% full" in " ".join(checked(links={"radio": "802.15.4"}).split())
+    links = {"radio": "802.15.4", "access": "csma", "frame_bytes": 1}
+    text = " ".join(checked(links=links, clock={"period": 0.02}).split())
+    assert f"the air is {4 * 24 * 18 * 32e-6 / 0.02:.1%} full" in text
