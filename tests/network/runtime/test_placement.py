@@ -83,5 +83,6 @@ def test_generated_scenarios_give_the_same_inline_and_packed(inline, packed, see
     result = inline.run(random_scenario(seed))
     assert packed.run(random_scenario(seed)).digest == result.digest
     for facts in result.summary["algorithms"].values():
-        if (messages := facts["messages"])["sent"] is not None:
+        # An attack may make an algorithm diverge, and it then has no counts.
+        if not facts["diverged"] and (messages := facts["messages"])["sent"] is not None:
             assert messages["sent"] == pytest.approx(messages["delivered"] + messages["lost"])
