@@ -21,8 +21,8 @@ class Turns(NamedTuple):
 class Node:
     """A node with `degree` slots for neighbours, once per lane. Neighbours stand in a fixed order.
 
-    Built-in code also runs with spare slots behind the last neighbour, which are never heard. A
-    user's class never sees any.
+    There may be spare slots behind the last neighbour, which are never heard. A user's class is
+    given any only if a trial has shown that they change none of its numbers.
     """
 
     order: int

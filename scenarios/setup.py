@@ -29,6 +29,7 @@ from graphlms.scenarios.schema.tables import ScenarioSettings
 from graphlms.scenarios.signals import Lateness, with_buffer
 from graphlms.scenarios.timing import assumed_paces, is_timed, timed
 from graphlms.scenarios.topology import build_topology
+from graphlms.scenarios.trials import tried
 
 DIVERGENCE = 1e8
 """A squared error this many times that of knowing nothing is divergence."""
@@ -119,6 +120,7 @@ def prepare(scenario: Scenario) -> Setup:
             settings, notes = replace(settings, algorithm=algorithms), [*chain(*late)]
             job = replace(job, experiment=replace(experiment, algorithms=algorithms))
         horizon = horizon_to_set(settings, job, data)
+        job = job if horizon else tried(job, settings.data)
     if horizon:
         return prepare(scenario.set({"graph.horizon": horizon}))
     return Setup(scenario, settings, data, job, tuple(notes))

@@ -7,7 +7,6 @@ from graphlms.cli.readout import print_readout
 from graphlms.cli.terminal import console, print_table
 from graphlms.network.runtime.limits import available_memory, usable_cores
 from graphlms.scenarios import sizing
-from graphlms.scenarios.lane_check import check_lanes
 from graphlms.scenarios.schema.scenario import Scenario
 from graphlms.scenarios.schema.sweep import cells
 from graphlms.scenarios.setup import Setup, prepare
@@ -19,7 +18,6 @@ def print_check(scenario: Scenario) -> None:
     unmet: list[str] = []
     for values, cell in cells(scenario):
         setup = prepare(cell)
-        check_lanes(setup)
         with cell.blamed():
             needed = sizing.Sizing(setup.job).memory()
         count += 1

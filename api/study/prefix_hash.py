@@ -15,7 +15,7 @@ from graphlms.network.runtime.job import Job
 from graphlms.network.runtime.machines import installation
 from graphlms.scenarios.writing import contents
 
-_OF_THE_END = ("iterations", "score_from", "error_limit")
+_TRACELESS = ("iterations", "score_from", "error_limit", "may_pad")
 """The fields that leave no trace in the state before `Job.parting`."""
 
 
@@ -26,7 +26,7 @@ def prefix_hash(job: Job, until: int) -> dict[str, str]:
     parts: dict[str, Any] = {
         key.name: getattr(experiment, key.name)
         for key in fields(experiment)
-        if key.name not in _OF_THE_END
+        if key.name not in _TRACELESS
     }
     parts |= {
         "faults": [_as_seen_until(f, until, experiment.iterations) for f in experiment.faults],

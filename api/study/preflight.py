@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 
-from graphlms.scenarios.lane_check import check_lanes
 from graphlms.scenarios.schema.scenario import Scenario
 from graphlms.scenarios.schema.sweep import cells
 from graphlms.scenarios.setup import Setup, prepare
@@ -41,7 +40,6 @@ def preflight_of(scenario: Scenario, runner: Runner) -> Preflight:
         check_stop(setup, is_sweep)
         loads.append(runner.check(setup, has_twins=not is_sweep))
         origins.append(cell.origin)
-        check_lanes(setup)
         identity.update(fingerprint(setup).encode())
         notes |= dict.fromkeys(setup.choices if first else setup.notes)
         first = first or setup

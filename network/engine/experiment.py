@@ -32,6 +32,8 @@ class Experiment:
     """Faults that do nothing, while the same nodes are scored as if they did."""
     links: LinkSettings = field(default_factory=LinkSettings)
     plugins: Plugins = field(default_factory=Plugins)
+    may_pad: bool = True
+    """Whether nodes of different degrees may share a batch. A trial of users' code tells."""
     trace: range = range(0)
     """The iterations whose messages are listed, on the links marked `traced`."""
     traced_nodes: tuple[int, ...] = ()

@@ -39,14 +39,17 @@ class RoundLoop:
         host: int = 0,
         groups: list[Array] | None = None,
         air: Air | None = None,
+        width: int = 0,
     ) -> None:
         """`groups` are the rows of each batch. By default they are chosen for speed. `air` leads to
-        a medium elsewhere. A host that needs one and is given none must hold all nodes."""
+        a medium elsewhere. A host that needs one and is given none must hold all nodes. `width`
+        is the fewest slots of a batch."""
         self.experiment, self._problem = experiment, problem
         # After one large block is freed, glibc keeps memory instead of faulting it in every round.
         np.empty(2**21)
+        seed, runs = experiment.seed, experiment.run_numbers
         batches = [
-            Batch(topology.part(rows), experiment.seed, experiment.run_numbers, problem.is_model)
+            Batch(topology.part(rows), seed, runs, problem.is_model, width)
             for rows in groups or _groups(experiment, topology, problem)
         ]
         self.steppers: list[Stepper] = []
@@ -126,5 +129,5 @@ def _groups(experiment: Experiment, topology: Topology, problem: Problem) -> lis
     return [
         rows[group]
         for rows in np.split(by_clock, np.flatnonzero(np.diff(alike[by_clock])) + 1)
-        for group in grouped(nodes.degree[rows], numbers, may_pad=not experiment.plugins.sources)
+        for group in grouped(nodes.degree[rows], numbers, may_pad=experiment.may_pad)
     ]

@@ -24,7 +24,12 @@ class Batch:
     """
 
     def __init__(
-        self, topology: Topology, seed: int, run_numbers: range, is_model: bool = False
+        self,
+        topology: Topology,
+        seed: int,
+        run_numbers: range,
+        is_model: bool = False,
+        width: int = 0,
     ) -> None:
         """A model's nodes have a batch each on every placement, so they all round alike."""
         self.seed, self.run_numbers = seed, run_numbers
@@ -35,7 +40,7 @@ class Batch:
             topology = topology.part(np.zeros(2, int))
         self.nodes, self.neighbors = topology.nodes, topology.neighbors
         self.ids, self.size = self.nodes.id, len(self.nodes.id)
-        self.width, self.lanes = int(self.nodes.degree.max()), self.size * runs
+        self.width, self.lanes = max(width, int(self.nodes.degree.max())), self.size * runs
         self._is_used = np.arange(self.width)[:, None] < self.nodes.degree
         self.counts: Callable[[range], Array] | None = None
         """If nodes step at their own pace: each one's earlier steps, iterations × nodes."""

@@ -11,7 +11,7 @@ from graphlms.agents import Combination, Program, Trust
 from graphlms.cli.check import print_check
 from graphlms.network.faults import Distorting
 from graphlms.network.problems import Cost
-from graphlms.scenarios import lane_check
+from graphlms.scenarios import trials
 from graphlms.scenarios.setup import prepare
 
 RING = {"iterations": 60, "graph": {"kind": "ring", "nodes": 6}, "data": {"problem": "regression"}}
@@ -113,7 +113,7 @@ def test_an_error_of_shapes_explains_the_lanes(inline, how):
 
 
 def test_code_that_hangs_is_left_to_the_run(monkeypatch):
-    monkeypatch.setattr(lane_check, "MOST_SECONDS", 1)
+    monkeypatch.setattr(trials, "MOST_SECONDS", 1)
     began = time.monotonic()
-    lane_check.check_lanes(prepare(Scenario(clipping("hangs"))))
+    assert not prepare(Scenario(clipping("hangs"))).job.experiment.may_pad
     assert time.monotonic() - began < 30

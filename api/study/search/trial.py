@@ -6,7 +6,6 @@ from typing import Any
 
 from graphlms.analysis.results.replicates import Cell
 from graphlms.readers.targets import link_ends, reverse_links
-from graphlms.scenarios.lane_check import check_lanes
 from graphlms.scenarios.schema.scenario import Scenario
 from graphlms.scenarios.setup import Setup, prepare
 from graphlms.study.runner import Runner
@@ -74,7 +73,6 @@ class Subject:
     def prepared(self, changes: dict[str, Any]) -> tuple[Setup, Workload]:
         setup = prepare(self.scenario(changes))
         load = self.runner.check(setup, has_twins=False)
-        check_lanes(setup)
         return setup, load
 
 
