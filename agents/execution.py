@@ -32,15 +32,13 @@ class Execution:
         settings, node = program.settings, program.mixer.node
         is_plain = not settings.momentum and settings.local_steps == 1
         self._local_steps = None if is_plain else LocalSteps(node, settings)
-        self._peers = Peers(node, settings.peers) if settings.peers else None
+        self.peers = Peers(node, settings.peers) if settings.peers else None
         isolate(program, "measures", named_lanes(program.node.lanes))
 
     def start(self, now: Round) -> None:
         """Run up to the first exchange."""
         program = self.program
         program.begin(now)
-        if self._peers:
-            self._peers.choose(now.iteration)
         if self._local_steps:
             now = self._local_steps.within(now, program.step)
         for port in self._probing:

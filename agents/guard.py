@@ -1,7 +1,9 @@
 """Catching the mistakes in a user's class that would give wrong numbers instead of an error."""
 
+import ast
 import inspect
 from collections.abc import Callable
+from functools import cache
 from itertools import chain
 from typing import Any
 
@@ -14,6 +16,7 @@ from graphlms.agents.plugins import origin_of
 Check = Callable[[Any], Array]
 
 _DATA = (int, float, np.generic, np.ndarray, list, dict, set)
+_PLACE_OF_TURN = {"present": 1, "is_key": 1, "encode": 2, "decode": 2, "rounding_error": 3}
 
 
 def is_users(owner: object) -> bool:
@@ -27,6 +30,27 @@ def passes_keyword(kind: type, keyword: str) -> bool:
     for code in codes:  # it grows by the functions within them
         codes += [inner for inner in code.co_consts if inspect.iscode(inner)]
     return any(isinstance(c, tuple) and keyword in c for code in codes for c in code.co_consts)
+
+
+@cache
+def reads_count(source: str) -> bool:
+    """Whether a user's file makes more of a node's step count than to key a draw with it. The
+    manual promises such code a plain number."""
+    nodes = list(ast.walk(ast.parse(source)))
+    draws = [n for n in nodes if isinstance(n, ast.Call) and _attribute(n.func).endswith("uniform")]
+    keys = [argument for draw in draws for argument in draw.args]
+    return any(_reads_turn(n) or (_attribute(n) == "iteration" and n not in keys) for n in nodes)
+
+
+def _attribute(node: ast.AST) -> str:
+    return node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def _reads_turn(method: ast.AST) -> bool:
+    if not (isinstance(method, ast.FunctionDef) and method.name in _PLACE_OF_TURN):
+        return False
+    turn = [each.arg for each in method.args.args][_PLACE_OF_TURN[method.name] :][:1]
+    return not turn or any(isinstance(n, ast.Name) and n.id in turn for n in ast.walk(method))
 
 
 def isolate(

@@ -4,7 +4,8 @@ Arrays end in a *lane* axis. A lane is one node in one Monte-Carlo run, so code 
 node serves any number of them side by side.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
 from typing import Any
@@ -87,6 +88,25 @@ class Memory:
             array = getattr(state.owner, state.attribute)
             if array.dtype != state.model_type or not array.flags.f_contiguous:
                 state.set(array)
+
+    def of(self, *owners: object) -> "Memory":
+        """The part that belongs to those owners."""
+        part = copy(self)
+        part._states = {n: s for n, s in self._states.items() if any(s.owner is o for o in owners)}
+        return part
+
+    @contextmanager
+    def narrowed(self, lanes: Array) -> Iterator[None]:
+        """Meanwhile the state has only the lanes of that mask, for work that few of them need."""
+        chosen = np.flatnonzero(lanes)
+        chosen = chosen.repeat(2) if len(chosen) == 1 else chosen  # a lone lane rounds differently
+        places = [(vars(state.owner), state.attribute) for state in self._states.values()]
+        wholes = [holder[name] for holder, name in places]
+        for holder, name in places:
+            holder[name] = holder[name].take(chosen, -1)
+        yield
+        for (holder, name), whole in zip(places, wholes, strict=True):
+            whole[..., chosen], holder[name] = holder[name], whole
 
     def shapes_of(self, owner: object) -> dict[str, tuple[int, ...]]:
         return {s.attribute: s.shape for s in self._states.values() if s.owner is owner}

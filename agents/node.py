@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphlms.agents.counts import Count
 from graphlms.agents.memory import Array, Memory
 
 
@@ -42,9 +43,9 @@ class Node:
     neighbor_degrees: Array
     """degree × lanes."""
     memory: Memory
-    uniform: Callable[[str, int], Array]
+    uniform: Callable[[str, Count], Array]
     """`uniform(purpose, iteration)`: one repeatable draw from [0, 1) per lane."""
-    shared_uniform: Callable[[str, int], Array]
+    shared_uniform: Callable[[str, Count], Array]
     """Like `uniform`, but every node of a run gets the same number."""
     ask_oracle: Callable[[], Array]
     """Which neighbours truly share the node's filter now. Only the `oracle` rule may call it."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphlms.agents.counts import Count
 from graphlms.agents.node import Node
 
 KINDS = ("matching", "exponential")
@@ -22,7 +23,7 @@ class Peers:
         assert node.turns
         self._node, self._turns, self._is_drawn = node, node.turns(kind), kind == "matching"
 
-    def choose(self, iteration: int) -> None:
+    def choose(self, iteration: Count) -> None:
         links_in, links_out, turns = self._turns
         if self._is_drawn:
             turn = np.floor(self._node.shared_uniform("peers", iteration) * turns)

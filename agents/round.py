@@ -6,6 +6,7 @@ from copy import copy
 import numpy as np
 
 from graphlms.agents.arithmetic import einsum
+from graphlms.agents.counts import Count
 from graphlms.agents.memory import Array
 
 PROXIMAL_ACCURACY = 1e-8
@@ -16,7 +17,9 @@ MOST_PROXIMAL_STEPS = 300
 class Round:
     """Programs and rules read it. Only the problem and the mixing of estimates fill it in."""
 
-    iteration: int
+    iteration: Count
+    stepping: Array | bool = True
+    """Where clocks differ: the lanes whose step will count. That of the others is undone."""
     estimate: Array
     """h_k(i), as the iteration began: order × lanes."""
     is_ready = True

@@ -32,7 +32,10 @@ from graphlms.network.faults.links import Loss
 
 class Program(GradientTracking): ...
 class Rule(Principal): ...
-class Codec(DitheredQuantizer): ...
+class Codec(DitheredQuantizer):
+    def setup(self):
+        self.settings.bits = 6
+        super().setup()
 class Fault(Loss): ...
 """
 
@@ -46,12 +49,12 @@ def plugins(file):
         return {
             "a program": {"algorithm": [{"program": program}]},
             "a trust rule": {"algorithm": [{"trust": rule}]},
-            "a codec": {"algorithm": [PRINCIPAL | {"estimates": {"format": codec, "bits": 6}}]},
+            "a codec": {"algorithm": [PRINCIPAL | {"estimates": codec}]},
             "a fault": {"algorithm": [PRINCIPAL], "fault": [{"kind": fault, "rate": 0.1}]},
         }
 
-    ours = cases("gradient-tracking", "principal", "float64", "loss")
-    theirs = cases(*(f"{file}:{name}" for name in ("Program", "Rule", "Codec", "Fault")))
+    ours = cases("gradient-tracking", "principal", {"bits": 6}, "loss")
+    theirs = cases(f"{file}:Program", f"{file}:Rule", {"format": f"{file}:Codec"}, f"{file}:Fault")
     return {name: (ours[name], theirs[name]) for name in ours}
 
 

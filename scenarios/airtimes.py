@@ -59,8 +59,6 @@ class Airtimes:
     may_fail: bool
     """Whether a message that is due may not come in its round."""
     longest_delay: int
-    goes_by_count: bool
-    """Whether anything in a node depends on how many steps it has taken, or when."""
 
     @property
     def longest_airtime(self) -> Array:
@@ -162,10 +160,6 @@ def airtimes_of(job: Job) -> Iterator[Airtimes]:
             or may_be_silent
             or bool(experiment.links.battery or (timetable and timetable.may_lose)),
             longest_delay=max((each.longest_delay for each in fates), default=0),
-            goes_by_count=bool(experiment.plugins.sources)
-            or bool(algorithm.screening or algorithm.peers)
-            or any(p.port.remembers or p.stream.may_stay_silent for p in pipelines)
-            or not all(pipeline.stream.is_steady for pipeline in pipelines),
         )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.clock_settings import ClockSettings
+from graphlms.agents.guard import reads_count
 from graphlms.agents.memory import Array
 from graphlms.network.errors import InputError
 from graphlms.network.lanes.draws import generator_for
@@ -169,7 +170,8 @@ class _Builder:
             or self._may_overflow()
             or bool((self.airtimes.longest_airtime > allowed).any())
         )
-        by_clock = clocks.shape[1] <= FEW_CLOCKS or self.airtimes.goes_by_count
+        sources = self.job.experiment.plugins.sources.values()
+        by_clock = clocks.shape[1] <= FEW_CLOCKS or any(map(reads_count, sources))
         longest = (
             ends[-1] if timeout == math.inf else compute.max() + self.airtimes.exchanges * timeout
         )

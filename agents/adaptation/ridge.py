@@ -5,6 +5,7 @@ import numpy as np
 from graphlms.agents.adaptation.least_squares import diagonal, solve
 from graphlms.agents.adaptation.lms import Adaptation
 from graphlms.agents.arithmetic import einsum
+from graphlms.agents.counts import Count, either, power_of_two_within
 from graphlms.agents.memory import Array
 from graphlms.agents.round import Round
 from graphlms.agents.scale import FAR_OFF, OUTLIER, Scale, limited, over
@@ -97,9 +98,10 @@ class Ridge(Adaptation):
         usual = np.minimum(usual, FAR_OFF * size)
         return over(size > 0, np.maximum(usual * too_far, size / OUTLIER))
 
-    def _refit(self, iteration: int) -> None:
+    def _refit(self, iteration: Count) -> None:
         """All nodes refit in the same iterations, and one that was down does when it is back."""
-        period = 1 << max(0, int(min(iteration, 1 / self.step) / REFITS).bit_length() - 1)
+        age = either(iteration < 1 / self.step, iteration, int(1 / self.step))
+        period = power_of_two_within(age // REFITS | 1)
         is_due = (self.fitted_at < iteration - iteration % period) & (self.new_samples > 0)
         is_due &= self.sizes.count[0] >= FEWEST_SAMPLES
         self.fitted_at[...] = iteration

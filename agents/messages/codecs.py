@@ -1,8 +1,11 @@
 """From numbers to the fields of a message and back."""
 
+from typing import Any
+
 import numpy as np
 
 from graphlms.agents.algorithm import Encoding
+from graphlms.agents.counts import Count, either, for_entries, power_of_two_within, some
 from graphlms.agents.memory import Array
 from graphlms.agents.messages.formats import FLOAT_BITS, Field
 from graphlms.agents.node import Node
@@ -12,8 +15,9 @@ from graphlms.agents.part import Part
 class Codec(Part[Encoding]):
     """Both ends of an encoding at one node: its own sender, and a receiver per neighbour.
 
-    A *turn* counts the occasions to send, and both ends know it. The base class sends the numbers
-    as they are, in `settings.format`.
+    A *turn* counts the occasions to send, and both ends know it. Where clocks differ, it has lanes,
+    and in `decode` is degree × lanes. The base class sends the numbers as they are, in
+    `settings.format`.
     """
 
     fields: tuple[Field, ...]
@@ -28,23 +32,23 @@ class Codec(Part[Encoding]):
         format = self.settings.format
         self.fields = (Field(self.entries, format if format in FLOAT_BITS else "float64"),)
 
-    def present(self, turn: int) -> tuple[bool, ...]:
+    def present(self, turn: Count) -> tuple[Any, ...]:
         """Which of the fields travel on this turn."""
         return (True,) * len(self.fields)
 
-    def is_key(self, turn: int) -> bool:
+    def is_key(self, turn: Count) -> Any:
         """Whether every neighbour needs this turn's message to make sense of later ones."""
         return False
 
-    def encode(self, values: Array, turn: int, sending: Array) -> Array:
+    def encode(self, values: Array, turn: Count, sending: Array) -> Array:
         """entries × lanes to the fields' rows × lanes. Clear `sending` where there is nothing."""
         return values
 
-    def rounding_error(self, values: Array, codes: Array, turn: int) -> Array | None:
+    def rounding_error(self, values: Array, codes: Array, turn: Count) -> Array | None:
         """The values less what the neighbours make of their codes, if the sender can tell."""
         return None
 
-    def decode(self, codes: Array, turn: int, heard: Array) -> Array:
+    def decode(self, codes: Array, turn: Count, heard: Array) -> Array:
         """degree × rows × lanes to degree × entries × lanes. Clear `heard` where that fails."""
         return codes
 
@@ -61,19 +65,19 @@ class DitheredQuantizer(Codec):
         self.fields = (Field(1, "bfloat16"), Field(self.entries, self.settings.bits))
         self.half_range = (2**self.settings.bits - 1) / 2
 
-    def encode(self, values: Array, turn: int, sending: Array) -> Array:
+    def encode(self, values: Array, turn: Count, sending: Array) -> Array:
         # The margin keeps the rounded scale above the largest entry.
         scale = self.fields[0].fit(np.abs(values).max(axis=0, keepdims=True) * (1 + 2**-7))
         levels = (_ratio(values, scale) + 1) * self.half_range + _dither(turn)
         return np.concatenate([scale, levels])
 
-    def rounding_error(self, values: Array, codes: Array, turn: int) -> Array:
+    def rounding_error(self, values: Array, codes: Array, turn: Count) -> Array:
         return values - self._values(codes, turn)
 
-    def decode(self, codes: Array, turn: int, heard: Array) -> Array:
+    def decode(self, codes: Array, turn: Count, heard: Array) -> Array:
         return self._values(codes, turn)
 
-    def _values(self, codes: Array, turn: int) -> Array:
+    def _values(self, codes: Array, turn: Count) -> Array:
         return ((codes[..., 1:, :] - _dither(turn)) / self.half_range - 1) * codes[..., :1, :]
 
 
@@ -97,36 +101,37 @@ class TrackingQuantizer(Codec):
         self.keyed_at = self.state(fill=-1)
         self.they_keyed_at = self.state(self.node.degree, fill=-1)
 
-    def last_key(self, turn: int) -> int:
+    def last_key(self, turn: Count) -> Count:
         """Key frames start dense (turns 0, 1, 2, 4, ...), while the scale is still unknown."""
         refresh = self.settings.refresh
-        return turn - turn % refresh if turn >= refresh else 1 << turn.bit_length() >> 1
+        return either(turn >= refresh, turn - turn % refresh, power_of_two_within(turn))
 
-    def is_key(self, turn: int) -> bool:
+    def is_key(self, turn: Count) -> Any:
         return self.last_key(turn) == turn
 
-    def present(self, turn: int) -> tuple[bool, ...]:
+    def present(self, turn: Count) -> tuple[Any, ...]:
         return (self.is_key(turn), True)
 
-    def encode(self, values: Array, turn: int, sending: Array) -> Array:
+    def encode(self, values: Array, turn: Count, sending: Array) -> Array:
         self._track(values, turn, sending)
         return np.concatenate([self.scale, self._levels(_ratio(values, self.scale))])
 
     def _levels(self, steps: Array) -> Array:
         return self.fields[1].fit(steps + self.middle)
 
-    def _track(self, values: Array, turn: int, sending: Array) -> None:
+    def _track(self, values: Array, turn: Count, sending: Array) -> None:
         self.seen += 1
         self.square += (values * values - self.square) / np.minimum(self.seen, self.window)
-        if self.is_key(turn):
-            self.scale = self.fields[0].fit(np.sqrt(self.square) * self.spacing)
-            self.keyed_at[:] = turn
+        if some(key := self.is_key(turn)):
+            scale = self.fields[0].fit(np.sqrt(self.square) * self.spacing)
+            self.scale = either(key, scale, self.scale)
+            np.copyto(self.keyed_at, turn, where=key)
         sending &= self.usable(self.keyed_at, turn)
 
-    def decode(self, codes: Array, turn: int, heard: Array) -> Array:
+    def decode(self, codes: Array, turn: Count, heard: Array) -> Array:
         scale, levels = codes[:, : self.entries], codes[:, self.entries : 2 * self.entries]
-        if self.is_key(turn):
-            newer = heard & (self.they_keyed_at < turn)
+        if some(key := self.is_key(turn)):
+            newer = heard & (self.they_keyed_at < turn) & key
             self.their_scale = np.where(newer[:, None], scale, self.their_scale)
             self.they_keyed_at = np.where(newer, turn, self.they_keyed_at)
         heard &= self.usable(self.they_keyed_at, turn)
@@ -134,7 +139,7 @@ class TrackingQuantizer(Codec):
 
     window = 64
 
-    def usable(self, keyed_at: Array, turn: int) -> Array:
+    def usable(self, keyed_at: Array, turn: Count) -> Array:
         return keyed_at >= 0
 
 
@@ -162,41 +167,40 @@ class Differential(TrackingQuantizer):
         self.their_copy = self.state(self.node.degree, self.entries)
         self.changes_heard = self.state(self.node.degree)
 
-    def present(self, turn: int) -> tuple[bool, ...]:
+    def present(self, turn: Count) -> tuple[Any, ...]:
         key = self.is_key(turn)
-        return (key, not key, key, not key)
+        return (key, key ^ True, key, key ^ True)
 
-    def usable(self, keyed_at: Array, turn: int) -> Array:
+    def usable(self, keyed_at: Array, turn: Count) -> Array:
         return keyed_at == self.last_key(turn)
 
-    def encode(self, values: Array, turn: int, sending: Array) -> Array:
+    def encode(self, values: Array, turn: Count, sending: Array) -> Array:
         change = values - self.copy
         self._track(change, turn, sending)
         steps = _ratio(change, self.scale)
         largest = np.abs(steps).max(axis=0, keepdims=True)
         choice = np.searchsorted(self.gains[:-1] * (self.middle + self.overshoot), largest)
         levels = self._levels(steps / self.gains[choice])
-        if self.is_key(turn):
-            self.copy = self.fields[2].fit(values.copy())
-        else:
-            self.copy += (levels - self.middle) * self.scale * self.gains[choice] * sending
+        self.copy += (levels - self.middle) * self.scale * self.gains[choice] * sending
+        if some(key := self.is_key(turn)):
+            self.copy = either(key, self.fields[2].fit(values.copy()), self.copy)
         return np.concatenate([self.scale, levels, self.copy, choice])
 
-    def rounding_error(self, values: Array, codes: Array, turn: int) -> Array:
+    def rounding_error(self, values: Array, codes: Array, turn: Count) -> Array:
         """Falling behind is no rounding. Taken for it, it would drive the node on past its goal."""
         half_step = self.scale * self.gains[codes[-1].astype(int)] / 2
         return (values - self.copy).clip(-half_step, half_step)
 
-    def decode(self, codes: Array, turn: int, heard: Array) -> Array:
+    def decode(self, codes: Array, turn: Count, heard: Array) -> Array:
         change = super().decode(codes, turn, heard)
-        if self.is_key(turn):
-            values = codes[:, 2 * self.entries : -1]
-            self.their_copy = np.where(heard[:, None], values, self.their_copy)
-            self.changes_heard *= ~heard
-        else:
-            gain = self.gains[codes[:, -1:].astype(int)]
-            self.their_copy = self.their_copy + change * gain * heard[:, None]
-            self.changes_heard += heard
+        key, gain = self.is_key(turn), self.gains[codes[:, -1:].astype(int)]
+        is_change = heard & (key ^ True)
+        self.their_copy = self.their_copy + change * gain * is_change[:, None]
+        self.changes_heard += is_change
+        if some(key):
+            values, is_whole = codes[:, 2 * self.entries : -1], heard & key
+            self.their_copy = np.where(is_whole[:, None], values, self.their_copy)
+            self.changes_heard *= ~is_whole
         heard &= self.changes_heard >= turn - self.last_key(turn)
         return self.their_copy
 
@@ -213,6 +217,7 @@ def _ratio(values: Array, scale: Array) -> Array:
     return values / np.where(scale > 0, scale, np.inf)
 
 
-def _dither(turn: int) -> float:
+def _dither(turn: Count) -> Any:
     """Steps of the golden ratio cover (−½, ½) evenly."""
-    return (turn * 0.6180339887498949 + 0.5) % 1 - 0.5
+    steps = turn * 0.6180339887498949 + 0.5
+    return for_entries(steps - np.floor(steps) - 0.5)

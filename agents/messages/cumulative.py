@@ -1,10 +1,12 @@
 """Sending compressed changes that add up to the value: x̂ += Q(x − x̂)."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from graphlms.agents.algorithm import Encoding
+from graphlms.agents.counts import Count
 from graphlms.agents.guard import isolate, shaped
 from graphlms.agents.memory import Array
 from graphlms.agents.messages.codecs import Codec
@@ -32,10 +34,10 @@ class Cumulative(Codec):
         self.copy = self.state(self.entries)
         self.their_copy = self.state(self.node.degree, self.entries)
 
-    def present(self, turn: int) -> tuple[bool, ...]:
+    def present(self, turn: Count) -> tuple[Any, ...]:
         return (*self.inner.present(turn), *[True] * self.is_sparse)
 
-    def encode(self, values: Array, turn: int, sending: Array) -> Array:
+    def encode(self, values: Array, turn: Count, sending: Array) -> Array:
         change = values - self.copy
         places: Array = np.empty((0, len(sending)), int)
         if self.is_sparse:
@@ -48,15 +50,15 @@ class Cumulative(Codec):
         self.copy += self._changes(self.mirror, codes[None], turn, sending[None].copy())[0]
         return codes
 
-    def rounding_error(self, values: Array, codes: Array, turn: int) -> Array:
+    def rounding_error(self, values: Array, codes: Array, turn: Count) -> Array:
         """The values less x̂. Adding it makes mixing move a node by (W − I)x̂."""
         return values - self.copy
 
-    def decode(self, codes: Array, turn: int, heard: Array) -> Array:
+    def decode(self, codes: Array, turn: Count, heard: Array) -> Array:
         self.their_copy = self.their_copy + self._changes(self.inner, codes, turn, heard)
         return self.their_copy
 
-    def _changes(self, codec: Codec, codes: Array, turn: int, heard: Array) -> Array:
+    def _changes(self, codec: Codec, codes: Array, turn: Count, heard: Array) -> Array:
         if not self.is_sparse:
             return codec.decode(codes, turn, heard) * heard[:, None]
         kept = codec.decode(codes[:, : -self.kept], turn, heard) * heard[:, None]

@@ -1,7 +1,8 @@
 """Number formats on the air: what each can hold, and its bits."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,6 +49,6 @@ class Field(NamedTuple):
         return bits.astype(f"u{self.bits // 8}").view(self.format).astype(float)
 
 
-def size_in_bytes(fields: Iterable[Field]) -> int:
+def size_in_bytes(fields: Iterable[Field], present: Iterable[Any] = repeat(True)) -> Any:
     """Fields are packed bit to bit, and the last byte is padded."""
-    return -(-sum(field.entries * field.bits for field in fields) // 8)
+    return -(-sum(f.entries * f.bits * sent for f, sent in zip(fields, present, strict=False)) // 8)

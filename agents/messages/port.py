@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from graphlms.agents.algorithm import Encoding
+from graphlms.agents.counts import Count
 from graphlms.agents.memory import Array, Stateful
 from graphlms.agents.messages.codecs import builtin_codec
 from graphlms.agents.messages.cumulative import Cumulative
@@ -82,7 +83,7 @@ class Port:
         self.value, self.when = value, when
         return self
 
-    def open(self, iteration: int) -> None:
+    def open(self, iteration: Count) -> None:
         """Begin an iteration, in which nothing has been heard yet."""
         self._iteration, self.heard, self.hears_all = iteration, self._nobody, False
         self.received = self._nothing if self._latest is None else self._latest.values
@@ -121,7 +122,7 @@ class GuardedPort(Port):
             )
         return np.broadcast_to(mask, lanes)
 
-    def open(self, iteration: int) -> None:
+    def open(self, iteration: Count) -> None:
         super().open(iteration)
         self.received, self.heard = self.received.copy(), self.heard.copy()
 
@@ -135,19 +136,19 @@ class StandingPort(Port):
     """Numbers that a rule adds to the message. What it sets stays until it sets something else."""
 
     def __init__(self, node: Node, entries: int, encoding: Encoding) -> None:
-        self._standing = _Standing(node, entries)
+        self.standing = _Standing(node, entries)
         super().__init__(node, "other", entries, encoding, Plugins(), remember=True)
         self.open(0)
 
     @property
     def value(self) -> Array:
-        return self._standing.value
+        return self.standing.value
 
     @value.setter
     def value(self, value: Array) -> None:
-        self._standing.value[...] = value
+        self.standing.value[...] = value
 
-    def open(self, iteration: int) -> None:
+    def open(self, iteration: Count) -> None:
         super().open(iteration)
         self.heard = self._nobody.copy()
 
@@ -164,7 +165,7 @@ class _Latest(Stateful):
         self.values = self.state(node.degree, entries)
         self.arrived_at = self.state(node.degree, entries, fill=-np.inf)
 
-    def note(self, entries: slice, values: Array, heard: Array, iteration: int) -> None:
+    def note(self, entries: slice, values: Array, heard: Array, iteration: Count) -> None:
         np.copyto(self.values[:, entries], values, where=heard[:, None])
         np.copyto(self.arrived_at[:, entries], iteration, where=heard[:, None])
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphlms.agents.counts import either
 from graphlms.agents.memory import Array, Stateful
 from graphlms.agents.messages.stream import Stream
 
@@ -29,8 +30,8 @@ class Screen(Stateful):
         self.usual = self._kept(usual, is_frozen_with_node=not between_steps)
         self.own_size = self.state(*[stream.node.degree] * stream.is_per_link)
 
-    def note_own(self, codes: Array) -> None:
-        self.own_size = self._size(codes)
+    def note_own(self, codes: Array, is_due: Array | bool) -> None:
+        self.own_size = either(is_due, self._size(codes), self.own_size)
 
     def rejects(self, codes: Array, heard: Array) -> Array:
         size = self._size(codes)

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from graphlms.agents.guard import isolate, shaped
+from graphlms.agents.counts import Count, either, some
+from graphlms.agents.guard import isolate, reads_count, shaped
 from graphlms.agents.memory import Array, Stateful
 from graphlms.agents.messages.codecs import Codec
 from graphlms.agents.messages.formats import Field, size_in_bytes
 from graphlms.agents.node import Node
-from graphlms.agents.plugins import is_plugin
+from graphlms.agents.plugins import is_plugin, origin_of
 
 Layout = list[tuple[Field, slice]]
 """The fields of a message, each with its rows."""
@@ -75,84 +76,91 @@ class Stream(Stateful):
         isolate(codec, "encode", codes, edits=(2,))
         isolate(codec, "decode", values, edits=(2,))
         isolate(codec, "rounding_error", lambda error: error)
+        codecs = [codec, *(part for part in vars(codec).values() if isinstance(part, Codec))]
+        self._own_memory = node.memory.of(self, *codecs)
+        origins = [origin_of(type(each)) for each in codecs]
+        self.needs_plain_count = any(isinstance(o, tuple) and reads_count(o[1]) for o in origins)
 
-    def is_due(self, count: Any) -> Any:
-        """Whether it is sent on a node's step of that number, or on each of an array of them."""
-        return count % self.period == self.phase
+    def is_due(self, count: Count) -> Any:
+        """Whether it is sent on a node's step of that number."""
+        return self.period == 1 or count % self.period == self.phase
 
     def layout_at(self, count: int) -> Layout:
         if not self.is_due(count):
             return []
         return list(compress(self.layout, self.codec.present(count // self.period)))
 
-    def size_at(self, count: int) -> int:
-        """Payload bytes."""
+    def size_at(self, count: Count) -> Any:
+        """Payload bytes. A plain number stands for all counts."""
         if self.is_plain:
             return self._whole_size * self.is_due(count)
-        return size_in_bytes(field for field, _ in self.layout_at(count))
+        present = self.codec.present(count // self.period)
+        return size_in_bytes(self.codec.fields, present) * self.is_due(count)
 
     def sizes(self, counts: range | Array) -> Array:
-        if self.is_plain:
-            return self._whole_size * self.is_due(np.asarray(counts))
+        if not self.needs_plain_count:
+            return np.broadcast_to(self.size_at(np.asarray(counts)), np.shape(counts))
         distinct, which = np.unique(counts, return_inverse=True)
         return np.array([self.size_at(count) for count in distinct.tolist()], int)[which]
 
     def encode(
-        self, values: Array, iteration: int, wanted: Array, when: Array | None
+        self, values: Array, count: Count, wanted: Array, when: Array | None
     ) -> tuple[Array, Array]:
         """The codes, and the lanes (or degree × lanes) that they go to."""
-        turn = iteration // self.period
-        codes, sending = self._encode(values, iteration, turn, when)
-        if self.chooses_neighbors and not self.codec.is_key(turn):
-            sending = sending & self._chosen(iteration, turn, wanted)
-        elif self.node.has_peers:
-            sending = sending & self.node.reaches
+        turn, is_due = count // self.period, self.is_due(count)
+        earlier = self._own_memory.read() if isinstance(is_due, Array) else None
+        codes, sending = self._encode(values, turn, when)
+        if earlier:
+            self._own_memory.roll_back(~is_due, earlier)
+        if self.chooses_neighbors:
+            everyone = self.node.reaches if self.node.has_peers else True
+            chosen = either(self.codec.is_key(turn), everyone, self._chosen(count, turn, wanted))
+            sending = sending & chosen
         return codes, sending
 
-    def _encode(
-        self, values: Array, iteration: int, turn: int, when: Array | None
-    ) -> tuple[Array, Array]:
+    def _encode(self, values: Array, turn: Count, when: Array | None) -> tuple[Array, Array]:
         sending = self._has_changed(values, turn, when)
         raw = self.codec.encode(values, turn, sending)
         codes = np.zeros((self.rows, self._lanes), self.dtype)
-        for field, rows in self.layout_at(iteration):
-            codes[rows] = field.fit(raw[rows])
+        for (field, rows), is_present in zip(self.layout, self.codec.present(turn), strict=False):
+            if some(is_present):
+                codes[rows] = either(is_present, field.fit(raw[rows]), 0)
         error = self.codec.rounding_error(values, codes, turn) if self._compensates else None
         if error is not None:
             self.rounding = error * sending
         return codes, sending
 
-    def decode(self, codes: Array, iteration: int, heard: Array) -> tuple[Array, Array]:
-        """The values sent at `iteration`, and where they could be made out.
+    def decode(self, codes: Array, count: Count, heard: Array) -> tuple[Array, Array]:
+        """The values sent on the senders' steps of that count, and where they could be made out.
 
         Values for mixing get the node's own rounding error added, so that mixing moves it by the
         differences between rounded values. Those cancel over the network. The errors themselves
         would pile up in it, by a factor of about 1/μ.
         """
         heard = heard.copy()
-        values = self.codec.decode(codes * heard[:, None], iteration // self.period, heard)
+        values = self.codec.decode(codes * heard[:, None], count // self.period, heard)
         return values + self.rounding if self._compensates else values, heard
 
-    def _has_changed(self, values: Array, turn: int, when: Array | None) -> Array:
-        change = self.settings.change
-        # The refresh reaches neighbours that missed the last change.
-        if change is None or turn % self.settings.refresh == 0 or self.codec.is_key(turn):
+    def _has_changed(self, values: Array, turn: Count, when: Array | None) -> Array:
+        if (change := self.settings.change) is None:
             changed = np.ones(self._lanes, bool)
         else:
             moved = ((values - self.last_sent) ** 2).sum(axis=0)
             changed = moved > change**2 * (self.last_sent**2).sum(axis=0)
+            # The refresh reaches neighbours that missed the last change.
+            changed |= (turn % self.settings.refresh == 0) | self.codec.is_key(turn)
         if when is not None:
             changed &= when
         if change:
             self.last_sent = np.where(changed, values, self.last_sent)
         return changed
 
-    def _chosen(self, iteration: int, turn: int, wanted: Array) -> Array:
-        probe = self.settings.probe
-        wanted = wanted & self.node.reaches if probe and turn % probe else self.node.reaches
+    def _chosen(self, count: Count, turn: Count, wanted: Array) -> Array:
+        probe, reaches = self.settings.probe, self.node.reaches
+        wanted = either(turn % probe > 0, wanted & reaches, reaches) if probe else reaches
         if self.settings.to == "all":
             return wanted
-        draw = self.node.uniform("neighbor", iteration)
+        draw = self.node.uniform("neighbor", count)
         return wanted & (wanted.cumsum(axis=0) == 1 + np.floor(draw * wanted.sum(axis=0)))
 
 
@@ -162,18 +170,18 @@ class LinkStream(Stream):
 
     is_per_link = True
 
-    def _encode(
-        self, values: Array, iteration: int, turn: int, when: Array | None
-    ) -> tuple[Array, Array]:
-        when = None if when is None else np.tile(when, self.node.degree)
-        codes, sending = super()._encode(self._folded(values), iteration, turn, when)
+    def _encode(self, values: Array, turn: Count, when: Array | None) -> tuple[Array, Array]:
+        turn, when = map(self._for_each_link, (turn, when))
+        codes, sending = super()._encode(self._folded(values), turn, when)
         return self._unfolded(codes), sending.reshape(self.node.hears.shape)
 
-    def decode(self, codes: Array, iteration: int, heard: Array) -> tuple[Array, Array]:
-        values, made_out = super().decode(
-            self._folded(codes)[None], iteration, heard.reshape(1, -1)
-        )
+    def decode(self, codes: Array, count: Count, heard: Array) -> tuple[Array, Array]:
+        count = count.reshape(1, -1) if isinstance(count, Array) else count
+        values, made_out = super().decode(self._folded(codes)[None], count, heard.reshape(1, -1))
         return self._unfolded(values[0]), made_out.reshape(heard.shape)
+
+    def _for_each_link(self, by_lane: Any) -> Any:
+        return np.tile(by_lane, self.node.degree) if isinstance(by_lane, Array) else by_lane
 
     def _folded(self, array: Array) -> Array:
         return array.swapaxes(0, 1).reshape(array.shape[1], self._lanes)

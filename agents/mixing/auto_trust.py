@@ -10,6 +10,7 @@ import numpy as np
 from graphlms.agents.adaptation.lms import Adaptation
 from graphlms.agents.arithmetic import einsum
 from graphlms.agents.context import Context
+from graphlms.agents.counts import some
 from graphlms.agents.memory import Array
 from graphlms.agents.messages.formats import FLOAT_BITS
 from graphlms.agents.mixing.evidence import Evidence
@@ -81,6 +82,8 @@ class Auto(Trust):
         self.leeway = self.state()
         """The twin's mean square error."""
 
+        self._reviewed = node.memory.of(self, self.evidence, self.report.standing)
+
         self.alike = self.state(node.degree, dtype=bool)
         self.passed_twice = self.state(node.degree, dtype=bool)
 
@@ -91,14 +94,17 @@ class Auto(Trust):
     def observe(self, now: Round) -> None:
         self._adapt_twin(now)
         self.evidence.add(now)
-        if now.iteration % self.every == 0:
+        if (is_due := self._is_due(now)) is True:
             self._review()
+        elif some(is_due):
+            with self._reviewed.narrowed(is_due):
+                self._review()
 
     def test(self, now: Round) -> Array:
-        if now.iteration % self.every == 0:
+        if (is_due := self._is_due(now)) is True:
             self.alike = self._fits_agree()
-        elif self.report.heard.any():  # it is late, or its sender keeps another pace
-            self.alike = np.where(self.report.heard, self._fits_agree(), self.alike)
+        elif some(is_news := self.report.heard | is_due):  # a report may be late, or off our pace
+            self.alike = np.where(is_news, self._fits_agree(), self.alike)
         gap = now.theirs - self.reference
         # With collinear regressors, every entry may look right and the prediction be far off.
         surprise = einsum("dml,ml->dl", gap, now.regressor)
@@ -122,6 +128,9 @@ class Auto(Trust):
 
     def own_fit(self) -> tuple[Array, Array]:
         return self.reference, self.variance
+
+    def _is_due(self, now: Round) -> Any:
+        return (now.iteration % self.every == 0) & now.stepping
 
     def _keeps_company(self, now: Round) -> Array:
         apart = now.theirs - now.estimate

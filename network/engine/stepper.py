@@ -66,6 +66,7 @@ class Stepper:
         exchanges = 1 + max((port.exchange for port in ports), default=0)
         self._pipelines = [self.routes.in_exchange(exchange) for exchange in range(exchanges)]
         self._ports = self.routes.ports_to_open()
+        self._peers = [execution.peers for execution in self.executions if execution.peers]
 
         in_use = ALWAYS_KEPT.union(*(m.fates.columns() for sent in messages for m in sent))
         in_use |= {Column.REJECTED for settings in algorithms if settings.screening}
@@ -168,23 +169,27 @@ class Stepper:
         its own earlier steps."""
         time = self._time
         count = self._count = self._count_at(iteration) if time else iteration
-        self._ticks = time.tick(iteration) if time else True
+        ticking = time.tick(iteration) if time else True
+        self._ticks = ticking is not None
+        self._ticking = ticking if isinstance(count, Array) and ticking is not None else True
         if time or self.faults.downing:
             self._downtime.restart(iteration)
             if self._ticks:
                 self._downtime.freeze(self.faults.resting_at(iteration))
         for port in self._ports:
             port.open(count)
+        for peers in self._peers:  # also between steps, when an attack may ask who is heard
+            peers.choose(count)
         if self._ticks:
             rounds = self.world.begin(iteration, self.programs)
             for execution, now in zip(self.executions, rounds, strict=False):
-                now.iteration = count
+                now.iteration, now.stepping = count, self._ticking
                 execution.start(now)
         self._send(iteration, 0)
 
     def _send(self, iteration: int, exchange: int) -> None:
         for pipeline in self._pipelines[exchange] if self._ticks else ():
-            pipeline.send(iteration, self._count)
+            pipeline.send(iteration, self._count, self._ticking)
         if self._time:
             self._time.send(iteration, self._count, exchange)
 

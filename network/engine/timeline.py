@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from graphlms.agents.counts import Count
 from graphlms.agents.memory import Array
 from graphlms.agents.node import Node
 from graphlms.network.engine.experiment import Experiment
@@ -89,22 +90,22 @@ class Timeline:
         if self.status_exchange:
             self.status_exchange.answer(iteration, self._began, self._awake)
 
-    def tick(self, iteration: int) -> bool:
-        """Whether any clock ticks. If so, the faults' `resting` marks the idle lanes."""
+    def tick(self, iteration: int) -> Array | None:
+        """The lanes whose clock ticks, if any does. The faults' `resting` then marks the idle."""
         clock, ticking = self.clock, self.clock.ticking(iteration)
         if self._neighborhood:
             self._neighborhood.begin(iteration)
         if ticking is None:
             clock.ticks, clock.stepping = False, None
-            return False
+            return None
         stepping = ticking if self._awake is None else ticking & self._awake
         clock.ticks, clock.stepping = True, None if stepping.all() else stepping
         self.keeper.steps += stepping
         np.invert(stepping, out=self._faults.resting_at(iteration))
         self._ready = clock.step_end(iteration)
-        return True
+        return ticking
 
-    def send(self, iteration: int, count: int, exchange: int) -> None:
+    def send(self, iteration: int, count: Count, exchange: int) -> None:
         for message in self._by_exchange[exchange]:
             if self.clock.ticks:
                 message.send(iteration, count, self._ready, self.clock.stepping)

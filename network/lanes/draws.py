@@ -58,6 +58,7 @@ class KeyedRandom:
 
     def __init__(self, seed: int, purpose: str, keys: Array, runs: range) -> None:
         pairs = np.arange(runs.start // 2, (runs.stop + 1) // 2, dtype=np.uint64)
+        self._runs = len(runs)
         self._halves = slice(runs.start % 2, runs.start % 2 + len(runs))
         self.shape = (*keys.shape[:-1], keys.shape[-1] * len(runs))
         starts = (keys.astype(np.uint64) + _words(seed, purpose)[0]) * GOLDEN
@@ -68,7 +69,10 @@ class KeyedRandom:
         """Uniform draws from [0, 1)."""
         return self.bits(span) * 2.0**-32
 
-    def uniform_at(self, iteration: int) -> Array:
+    def uniform_at(self, iteration: int | Array) -> Array:
+        """Those of one iteration, which may be another in each node's lanes."""
+        if isinstance(iteration, Array):
+            return self.bits_at(iteration[None, :: self._runs])[0] * 2.0**-32
         first = iteration - iteration % SPAN
         if self._last[0] != first:
             self._last = (first, self.uniform(range(first, first + SPAN)))

@@ -77,7 +77,10 @@ class CostModel:
 
     def _bytes(self, parts: list[MessagePart], column: Column) -> Array:
         if (payloads := self._fates.payloads) and column in payloads:
-            return self._total(payloads[column] * reduce(np.logical_or, [p.sent for p in parts]))
+            sent = reduce(np.logical_or, [part.sent for part in parts])
+            if column == Column.DELIVERED:
+                sent = sent & (self._fates.counts.get(Column.UNFINISHED, 0) == 0)
+            return self._total(payloads[column] * sent)
         amounts = [self._by_node(part.size) * self._count(part.sent, column) for part in parts]
         return reduce(np.add, amounts)
 

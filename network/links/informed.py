@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from graphlms.agents.counts import Count
 from graphlms.agents.memory import Array, Memory, Stateful
 from graphlms.agents.messages.cumulative import Cumulative
 from graphlms.agents.messages.port import Port
@@ -47,15 +48,18 @@ class InformedLies(Stage, Stateful):
     def attach(self, view: BufferView) -> None:
         self._out, self._read = view
 
-    def announce(self, iteration: int, count: int, values: Array, sending: Any) -> None:
+    def announce(
+        self, iteration: int, count: Count, values: Array, sending: Any, is_due: Array | bool
+    ) -> None:
         out, is_up = self._out, ~self._plan.resting_at(iteration)
-        out[..., STAMP, :], out[..., COUNT, :], out[..., IS_UP, :] = iteration + 1, count, is_up
-        out[..., IS_FIRST, :], self._has_sent.array = ~self._has_sent.array, np.ones_like(is_up)
+        out[..., STAMP, :], out[..., COUNT, :] = (iteration + 1) * is_due, count
+        out[..., IS_UP, :], out[..., IS_FIRST, :] = is_up, ~self._has_sent.array
+        self._has_sent.array |= is_due
         out[..., IS_SENT, :] = self._stream.chooses_neighbors or sending
         for row, fault in enumerate(self._faults, FIRES):
             out[..., row, :] = fault.scope.fires_at(iteration) and fault.scope.mask_at(iteration)
         out[..., self._values :, :] = values
-        np.copyto(self.own, values, where=is_up)
+        np.copyto(self.own, values, where=is_up & is_due)
 
     def apply(self, iteration: int, numbers: Array, heard: Array) -> Parcel:
         if not self._has_liars:

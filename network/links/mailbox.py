@@ -1,9 +1,11 @@
 """Messages that are under way, or have come and wait for their receiver's next step."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from graphlms.agents.counts import Count
 from graphlms.agents.memory import Array, Stateful
 from graphlms.agents.messages.port import Port
 from graphlms.agents.messages.stream import Stream
@@ -12,6 +14,8 @@ from graphlms.network.links.timing import Timing
 
 PENDING = 1e300
 """In place of a time of arrival: a shared medium has yet to say."""
+_Message = tuple[Array, Count, Array, bool]
+"""Codes, their senders' counts, the links that have them, and whether the node may use them."""
 
 
 class Mailbox(Stateful):
@@ -118,33 +122,49 @@ class Mailbox(Stateful):
         elif self._buffer:
             least[ages >= self._buffer] = self._empty
         if not self._stream.is_plain:
-            return self._decoded(
-                count, count - ages.astype(int) if self._is_in_step else self.count, ready
-            )
+            in_step = self._is_in_step and self._by_count(count - ages.astype(int), ready, count)
+            return self._decoded(in_step or self._oldest_first(ready))
         if self._is_in_step:
             newest = np.maximum.reduce(ready.view(np.uint8) * self._youth[turn])
             starts = self._starts[count % depth :][: depth + 1].copy()
             starts[0] = 0
-            places: Any = starts.take(newest)
+            places = starts.take(newest) + self._links
         else:
             newest = np.maximum.reduce(self.number * ready)
-            places = ((newest - 1 & depth - 1) + 1) * (newest > 0) * np.intp(self._links.size)
-        places += self._links
-        codes = self.codes.reshape(len(self.codes), -1).take(places, 1, mode="wrap")
-        return codes.swapaxes(0, 1), newest > 0
+            places = self._places(newest) + self._links.size
+            places *= newest > 0
+        return self._codes_at(places), newest > 0
 
-    def _decoded(self, count: int, counts: Array, ready: Array) -> tuple[Array, Array]:
-        heard: Array = np.zeros(ready.shape[1:], bool)
+    def _places(self, numbers: Array) -> Array:
+        return (numbers - 1 & self._depth - 1) * np.intp(self._links.size) + self._links
+
+    def _codes_at(self, places: Array) -> Array:
+        return self.codes.reshape(len(self.codes), -1).take(places, 1, mode="wrap").swapaxes(0, 1)
+
+    def _by_count(self, counts: Array, ready: Array, count: int) -> Iterator[_Message]:
+        held = np.flatnonzero(ready.any(axis=(1, 2))).tolist()
+        for sent, at in sorted((counts.item(at), at) for at in held):
+            codes = self.codes[:, 1 + at].swapaxes(0, 1)
+            yield codes, sent, ready[at], self._uses_late or sent == count
+
+    def _oldest_first(self, ready: Array) -> Iterator[_Message]:
+        """One message from each link at a time."""
+        ages = (self.numbered + 1 - self.number) * ready
+        while (heard := (oldest := np.maximum.reduce(ages)) > 0).any():
+            places = self._places(self.numbered + 1 - oldest)
+            ages.put(places, 0)
+            codes, counts = self._codes_at(places + self._links.size), self.count.take(places)
+            if self._stream.needs_plain_count:
+                for sent in np.unique(counts[heard]).tolist():
+                    yield codes, sent, heard & (counts == sent), True
+            else:
+                yield codes, counts, heard, True
+
+    def _decoded(self, messages: Iterator[_Message]) -> tuple[Array, Array]:
+        heard: Array = np.zeros(self._links.shape, bool)
         values = np.zeros((len(heard), self._stream.codec.entries, heard.shape[1]))
-        messages: list[tuple[int, int]] = []
-        for at in np.flatnonzero(ready.any(axis=(1, 2))).tolist():
-            held = counts[at] if self._is_in_step else counts[at][ready[at]]
-            messages += [(number, at) for number in np.unique(held).tolist()]
-        for sent, place in sorted(messages):
-            codes = np.ascontiguousarray(self.codes[:, 1 + place].swapaxes(0, 1))
-            decoded, made_out = self._stream.decode(
-                codes, sent, ready[place] & (counts[place] == sent)
-            )
-            if self._uses_late or sent == count:
+        for codes, sent, ready, is_of_use in messages:
+            decoded, made_out = self._stream.decode(np.ascontiguousarray(codes), sent, ready)
+            if is_of_use:
                 values, heard = np.where(made_out[:, None], decoded, values), heard | made_out
         return values, heard

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from graphlms.agents.counts import Count, some
 from graphlms.agents.memory import Array
 from graphlms.agents.messages.port import Port
 from graphlms.agents.messages.stream import Stream
@@ -87,14 +88,14 @@ class Pipeline:
         for stage in self._on_codes:
             stage.plan(span)
 
-    def send(self, iteration: int, count: int) -> None:
+    def send(self, iteration: int, count: Count, ticking: Array | bool) -> None:
         if self._sends_as_is:
             self.out[...] = self.port.value
             if self._shares_value:
                 self.port.value = self.out
             return
         stream, port = self.stream, self.port
-        if count % stream.period != stream.phase:
+        if not some(is_due := stream.is_due(count) & ticking):
             return
         values = port.value
         for fault in self._forging:
@@ -107,13 +108,13 @@ class Pipeline:
             codes, sending = stream.encode(values, count, port.wanted, port.when)
         self.out[...] = codes
         if self._lies:
-            self._lies.announce(iteration, count, values, sending)
+            self._lies.announce(iteration, count, values, sending, is_due)
         if self._presence:
             self._presence.announce(iteration, sending & self._fates.awake_at(iteration))
         if self._screening:
-            self._screening.screen.note_own(codes)
+            self._screening.screen.note_own(codes, is_due)
 
-    def receive(self, iteration: int, count: int) -> None:
+    def receive(self, iteration: int, count: Count) -> None:
         """Hand the port what has come."""
         if self.is_direct:
             self.port.received = self._read()

@@ -6,8 +6,6 @@ even if `np.where` chooses it only late in a run.
 
 import ast
 import builtins
-import keyword
-import re
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
@@ -130,6 +128,7 @@ def _conditions(function: ast.AST) -> Iterator[ast.expr]:
 def _may_change(condition: ast.expr, is_setup: bool) -> bool:
     """Whether it may turn out otherwise later, or at another node. Attributes of `self` cannot:
     those that change are state, which has lanes, and code never branches on lanes."""
-    text = ast.unparse(condition).replace("now.is_ready", "")  # false only at first
-    names = set(re.findall(r"(?<![\w.'])[^\W\d]\w*", text)) - {"self", *keyword.kwlist}
-    return "degree" in text or (not is_setup and bool(names or "(" in text or ".now" in text))
+    text = ast.unparse(condition)
+    nodes = ast.walk(ast.parse(text.replace("now.is_ready", "True")))  # false only at first
+    others = [n for n in nodes if isinstance(n, ast.Call) or getattr(n, "id", "self") != "self"]
+    return "degree" in text or (not is_setup and bool(others or ".now" in text))

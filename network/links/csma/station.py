@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from graphlms.agents.counts import Count, some
 from graphlms.agents.memory import Array
 from graphlms.network.faults import base
 from graphlms.network.lanes.batch import Batch
@@ -116,16 +117,16 @@ class CsmaDepartures(Departures):
             lengths = lengths.max(axis=1, keepdims=True, initial=0)
         self._prices = self._links.joules_to_send(lengths)
 
-    def send(self, iteration: int, count: int, ready: Array, stepping: Array | None) -> None:
+    def send(self, iteration: int, count: Count, ready: Array, stepping: Array | None) -> None:
         pipelines, fates, batch = self.message.pipelines, self.fates, self.arrivals.batch
         sizes = [pipeline.stream.size_at(count) for pipeline in pipelines]
-        if not any(sizes):
+        if not some(sum(sizes)):
             return self.rest()
         parts = [
-            (size, where if stepping is None else where & stepping)
+            (size, where & (size > 0) & (stepping is None or stepping))
             for size, where in self._parts(iteration, sizes)
         ]
-        offered = reduce(np.logical_or, [where for size, where in parts if size])
+        offered = reduce(np.logical_or, [where for _, where in parts])
         self._out[0], self._is_blank = np.where(offered, PENDING, -np.inf), False
         own = batch.lanes // batch.copies
         slots, lanes = np.nonzero(offered[:, :own])
@@ -170,8 +171,8 @@ class CsmaDepartures(Departures):
             "price": picked(at(self._prices, step)),
         }
         for pipeline, (size, where) in zip(pipelines, parts, strict=True):
-            for name in ("size", PAYLOAD[pipeline.port.kind]) if size else ():
-                given[name] = given.get(name, 0) + size * picked(where)
+            for name in ("size", PAYLOAD[pipeline.port.kind]):
+                given[name] = given.get(name, 0) + picked(size * where)
         for name, values in given.items():
             rows[:, GIVEN.index(name)] = values
         return self._radio.handed_over.append(rows)

@@ -4,6 +4,7 @@ from functools import reduce
 
 import numpy as np
 
+from graphlms.agents.counts import Count
 from graphlms.agents.memory import Array, Stateful
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.timing import Timing
@@ -37,7 +38,7 @@ class Clock(Stateful):
         """Whether the clock of any neighbour ticks."""
         return True
 
-    def count(self, iteration: int) -> int:
+    def count(self, iteration: int) -> Count:
         return iteration
 
     def counts(self, span: range, *, outgoing: bool) -> Array:
@@ -129,7 +130,8 @@ class FreeClock(Clock):
             for ids in (self.batch.ids[None], self.batch.neighbor_ids)
         )
         self._own, self._theirs = own[:-1], theirs[:-1]
-        self._counts = own[:, 0, 0].tolist()
+        is_shared = self.timing.is_common or self.timing.clock_groups is not None
+        self._counts = own[:, 0, 0].tolist() if is_shared else self.batch.in_lanes(own[:, 0])
         self._ticks = own[1:, 0] > own[:-1, 0]
         self._any_tick = np.logical_or.reduce(self._ticks, axis=1).tolist()
         self._may_hear = np.logical_or.reduce(theirs[1:] > theirs[:-1], axis=(1, 2)).tolist()
@@ -141,8 +143,7 @@ class FreeClock(Clock):
     def may_hear(self, iteration: int) -> bool:
         return self._may_hear[iteration - self._start]
 
-    def count(self, iteration: int) -> int:
-        """If the batch has several clocks, nothing in it goes by the count."""
+    def count(self, iteration: int) -> Count:
         return self._counts[iteration - self._start]
 
     def counts(self, span: range, *, outgoing: bool) -> Array:

@@ -1,7 +1,10 @@
 """The sender's side of a message in time: from the end of the step to the time of arrival."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
+from graphlms.agents.counts import Count, some
 from graphlms.agents.memory import Array
 from graphlms.network.links.columns import Column
 from graphlms.network.links.fates import at
@@ -10,6 +13,7 @@ from graphlms.network.links.message_buffer import BufferView
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.timed.arrivals import OVERFLOWED, Arrivals
 from graphlms.network.links.timed.fates import TimedFates
+from graphlms.network.links.timed.frames import chosen
 from graphlms.network.links.timed.radio import Airtime, PlannedRadio, Transmissions, airtime, as_one
 
 
@@ -46,17 +50,17 @@ class Departures:
         if not self._is_blank:
             self._out[0], self._is_blank = -np.inf, True
 
-    def send(self, iteration: int, count: int, ready: Array, stepping: Array | None) -> None:
+    def send(self, iteration: int, count: Count, ready: Array, stepping: Array | None) -> None:
         """`stepping` marks the lanes that step, unless all do."""
         raise NotImplementedError
 
-    def _parts(self, iteration: int, sizes: list[int]) -> list[tuple[int, Array]]:
+    def _parts(self, iteration: int, sizes: list[Any]) -> list[tuple[Any, Array]]:
         """Each stream's size, and the links that it goes on."""
         now, exists = range(iteration, iteration + 1), self._reaches
         if self.fates.may_vanish:
             exists = at(self.fates.exists(), iteration - self.fates.span.start)
         flags = [p.flags(now, outgoing=True)[0] & exists for p in self.message.pipelines]
-        return list(zip(sizes, flags, strict=True))
+        return list(zip(sizes, flags, strict=False))
 
     def _jitter_at(self, iteration: int) -> Array:
         """The jitter in seconds. A node's n-th message has the same in whichever slot it goes."""
@@ -70,6 +74,17 @@ class Departures:
         return seconds
 
 
+class _Load(NamedTuple):
+    """One message for each link out: what the radio was offered, and what it took."""
+
+    size: Array
+    offered: Array
+    taken: Array
+    paths: Array
+    """The seconds from when the radio takes it up until it arrives, if there are no windows."""
+    air: Airtime
+
+
 class PlannedDepartures(Departures):
     """The sender works out when each message arrives."""
 
@@ -80,26 +95,16 @@ class PlannedDepartures(Departures):
             self._may_be_silent or is_retrying or self.fates.may_vanish or radio.queue
         )
         """Whether the size of the message alone decides its airtime."""
-        self._known: dict[int, tuple[Transmissions, Airtime, Array]] = {}
+        self._known: dict[int, _Load] = {}
 
-    def send(self, iteration: int, count: int, ready: Array, stepping: Array | None) -> None:
+    def send(self, iteration: int, count: Count, ready: Array, stepping: Array | None) -> None:
         sizes = [pipeline.stream.size_at(count) for pipeline in self.message.pipelines]
-        if not any(sizes):
+        if not some(total := sum(sizes)):
             return self.rest()
-        if self._is_regular and sum(sizes) in self._known:
-            load, air, paths = self._known[sum(sizes)]
-            offered = taken = load.wanted
+        if self._is_regular:
+            size, offered, taken, paths, air = self._regular(iteration, total, stepping)
         else:
-            load = self._load(iteration, sizes)
-            offered = taken = load.wanted
-            if queue := self._radio.queue:
-                offered = offered if stepping is None else offered & stepping
-                units = as_one(offered) if self.message.is_broadcast else offered
-                taken = offered & queue.admits(ready, units)
-            air = airtime(self._links, load._replace(wanted=taken), self._radio.windows)
-            paths = air.last_bits + self._latency
-            if self._is_regular:
-                self._known[sum(sizes)] = (load, air, paths)
+            size, offered, taken, paths, air = self._load(iteration, sizes, ready, stepping)
 
         times, self._is_blank = self._out[0], False
         start = self._radio.send(iteration, ready, air, stepping)
@@ -111,16 +116,40 @@ class PlannedDepartures(Departures):
             times += self._jitter_at(iteration)
         if stepping is not None:
             taken = taken & stepping
-        if stepping is not None or not self._is_regular:
+        if stepping is not None or not self._is_regular or np.ndim(total):
             np.copyto(times, -np.inf, where=~taken)
         if self._radio.queue:
             np.copyto(times, OVERFLOWED, where=offered & ~taken)
         self._out[1] = ready
         if len(self._out) > 2:
-            self._out[2] = self._links.frames(load.size)
+            self._out[2] = self._links.frames(size)
         return self.arrivals.note_departure(iteration, taken)
 
-    def _load(self, iteration: int, sizes: list[int]) -> Transmissions:
+    def _regular(self, iteration: int, size: Any, stepping: Array | None) -> _Load:
+        """The load of each size is worked out once."""
+        if not isinstance(size, Array):
+            if size not in self._known:
+                self._known[size] = self._load(iteration, [size], np.empty(0), None)
+            return self._known[size]
+        first, *others = set((size if stepping is None else size[stepping]).tolist()) or {0}
+        load = self._regular(iteration, first, None)
+        for other in others:
+            load = chosen(size == other, self._regular(iteration, other, None), load)
+        return load
+
+    def _load(
+        self, iteration: int, sizes: list[Any], ready: Array, stepping: Array | None
+    ) -> _Load:
+        sent = self._transmissions(iteration, sizes)
+        offered = taken = sent.wanted
+        if queue := self._radio.queue:
+            offered = offered if stepping is None else offered & stepping
+            units = as_one(offered) if self.message.is_broadcast else offered
+            taken = offered & queue.admits(ready, units)
+        air = airtime(self._links, sent._replace(wanted=taken), self._radio.windows)
+        return _Load(sent.size, offered, taken, air.last_bits + self._latency, air)
+
+    def _transmissions(self, iteration: int, sizes: list[Any]) -> Transmissions:
         parts = self._parts(iteration, sizes)
         size = np.add.reduce([size * where for size, where in parts])
         broadcast = np.add.reduce([size * where.any(axis=0) for size, where in parts])

@@ -52,16 +52,16 @@ class Frames(NamedTuple):
 def by_length(frames: Array, fates_of: Callable[[int], Frames]) -> Frames:
     """Each message's fates, given how many frames it has."""
     lengths = np.unique(frames[frames > 0]).tolist() or [1]
-    chosen = fates_of(lengths[0])
+    fates = fates_of(lengths[0])
     for length in lengths[1:]:
-        is_it = frames == length
-        chosen = Frames(
-            *(_where(is_it, *pair) for pair in zip(fates_of(length), chosen, strict=True))
-        )
-    return chosen
+        fates = chosen(frames == length, fates_of(length), fates)
+    return fates
 
 
-def _where(mask: Array, one: Any, other: Any) -> Any:
+def chosen(mask: Array, one: Any, other: Any) -> Any:
+    """`np.where` for all the arrays in two named tuples or dictionaries."""
     if isinstance(one, dict):
-        return {column: np.where(mask, one[column], other[column]) for column in one}
+        return {key: chosen(mask, one[key], other[key]) for key in one}
+    if isinstance(one, tuple):
+        return type(one)(*(chosen(mask, *pair) for pair in zip(one, other, strict=True)))
     return np.where(mask, one, other)
