@@ -29,7 +29,7 @@ class _State:
     """If it is as large as a model: the type that it is held to."""
 
     def get(self) -> Array:
-        return np.reshape(getattr(self.owner, self.attribute), self.saved_shape)
+        return np.asarray(getattr(self.owner, self.attribute)).reshape(self.saved_shape)
 
     def set(self, array: Array) -> None:
         array = array.reshape(self.shape)
@@ -119,10 +119,14 @@ class Memory:
             state.set(arrays[name])
 
     def roll_back(self, lanes: Array, earlier: dict[str, Array]) -> None:
-        """Undo in `lanes` all that happened since `earlier` was read."""
-        for name, state in self._states.items():
+        """Undo in `lanes` all that happened since `earlier` was read. That is used up."""
+        others = ~lanes
+        for state, array in zip(self._states.values(), earlier.values(), strict=True):
             if state.is_frozen_with_node:
-                state.set(np.where(lanes, earlier[name], state.get()))
+                if (later := state.get()).dtype != array.dtype:
+                    array = array.astype(np.result_type(array, later))
+                np.copyto(array, later, where=others)
+                state.set(array)
 
     def wipe(self, lanes: Array, *, only_volatile: bool = False) -> None:
         for state in self._states.values():

@@ -1,5 +1,6 @@
 """Nodes that are down. Their lanes compute along with the rest, and the round is then undone."""
 
+from graphlms.agents.counts import some
 from graphlms.agents.memory import Array, Memory
 from graphlms.network.faults.plan import FaultPlan
 
@@ -14,7 +15,7 @@ class Downtime:
             self._memory.wipe(lanes)
 
     def freeze(self, lanes: Array) -> None:
-        self._frozen, self._is_any_frozen = lanes, lanes.any()
+        self._frozen, self._is_any_frozen = lanes, some(lanes)
         if self._is_any_frozen:
             self._earlier = self._memory.read()
 

@@ -172,10 +172,10 @@ class Stepper:
         ticking = time.tick(iteration) if time else True
         self._ticks = ticking is not None
         self._ticking = ticking if isinstance(count, Array) and ticking is not None else True
-        if time or self.faults.downing:
+        if self.faults.downing:
             self._downtime.restart(iteration)
-            if self._ticks:
-                self._downtime.freeze(self.faults.resting_at(iteration))
+        if self._ticks and (time or self.faults.downing):
+            self._downtime.freeze(self.faults.resting_at(iteration))
         for port in self._ports:
             port.open(count)
         for peers in self._peers:  # also between steps, when an attack may ask who is heard

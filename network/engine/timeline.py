@@ -50,7 +50,7 @@ class Timeline:
         ]
         self.keeper = Timekeeper(experiment, clock, self.radio, self._messages)
         is_needed = needs_status_exchange(timing, links, faults)
-        self.status_exchange = StatusExchange(batch, self._messages) if is_needed else None
+        self.status_exchange = StatusExchange(batch, self._messages, timing) if is_needed else None
         links_vary = node.links_vary and self._messages
         self._neighborhood = Neighborhood(node, self._messages[0]) if links_vary else None
 
@@ -99,7 +99,8 @@ class Timeline:
             clock.ticks, clock.stepping = False, None
             return None
         stepping = ticking if self._awake is None else ticking & self._awake
-        clock.ticks, clock.stepping = True, None if stepping.all() else stepping
+        are_all = np.count_nonzero(stepping) == len(stepping)
+        clock.ticks, clock.stepping = True, None if are_all else stepping
         self.keeper.steps += stepping
         np.invert(stepping, out=self._faults.resting_at(iteration))
         self._ready = clock.step_end(iteration)

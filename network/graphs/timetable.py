@@ -70,6 +70,10 @@ class Timetable:
         return self.measured is not None or self.falloff is not None
 
     @property
+    def changes(self) -> bool:
+        return self.may_vanish or self.measured is not None
+
+    @property
     def moves(self) -> bool:
         return self.paths is not None
 

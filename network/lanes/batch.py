@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from graphlms.agents.arithmetic import einsum
 from graphlms.agents.memory import Array, Memory
 from graphlms.agents.node import Node, Turns
 from graphlms.network.graphs.timetable import SPARE
@@ -82,7 +83,7 @@ class Batch:
         return np.searchsorted(self.neighbors.id, ids)
 
     def in_lanes(self, by_node: Array) -> Array:
-        return np.repeat(by_node, self.runs, axis=-1)
+        return by_node.repeat(self.runs, -1)
 
     def widened(self, by_node: Array) -> Array:
         """Repeat each node's values for its runs, unless a last axis of one stands for all."""
@@ -104,8 +105,15 @@ class Batch:
         """Sum ... × lanes to ... × nodes. A last axis of one stands for every lane."""
         if in_lanes.shape[-1] == 1:
             return in_lanes * np.int64(self.runs)
+        if self.runs == 1:
+            return in_lanes.astype(np.int32) if in_lanes.itemsize == 1 else in_lanes
         by_run = in_lanes.reshape(*in_lanes.shape[:-1], self.size, self.runs)
-        return by_run.sum(axis=-1, dtype=np.int32 if by_run.itemsize == 1 else None)
+        if by_run.itemsize > 1:
+            return by_run.sum(axis=-1)
+        # Bytes add up several times more quickly than they convert.
+        fits = by_run.max(initial=0).item() * self.runs < 256
+        sums = einsum("...r->...", by_run.view(np.uint8), dtype=np.uint8 if fits else np.int32)
+        return sums.astype(np.int32, copy=False)
 
     def draws(self, purpose: str, keys: Array, law: Distribution, **options: Any) -> PacedDraws:
         """Draws for what the nodes sense, which follow each node's own count of steps."""

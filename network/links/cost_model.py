@@ -21,6 +21,7 @@ class CostModel:
 
     def __init__(self, links: LinkSettings, fates: Fates, *, per_lane: bool) -> None:
         self._links, self._fates, self._per_lane = links, fates, per_lane
+        self._totals: dict[int, tuple[Array, Array]] = {}
 
     def on_links(self, parts: list[MessagePart], *, after_broadcast: bool) -> Entries:
         """The costs on each link. After a broadcast, only resends are sent on the links."""
@@ -73,7 +74,8 @@ class CostModel:
         """How often a message that was sent there came under that column."""
         if sent.shape[-1] == 1 and not self._per_lane:
             return sent * self._fates.tally(column)
-        return self._total(masked(self._fates.counts[column], sent))
+        counts = self._fates.counts[column]
+        return self._total(sent if counts.size == 1 == counts.item(0) else masked(counts, sent))
 
     def _bytes(self, parts: list[MessagePart], column: Column) -> Array:
         if (payloads := self._fates.payloads) and column in payloads:
@@ -99,7 +101,12 @@ class CostModel:
         return self._links.joules_to_send(length if is_in_lanes else self._by_node(length))
 
     def _total(self, in_lanes: Array) -> Array:
-        return in_lanes.astype(int) if self._per_lane else self._fates.batch.over_runs(in_lanes)
+        """Many columns count the same mask, which is summed only once."""
+        if id(in_lanes) not in self._totals:
+            over_runs = self._fates.batch.over_runs
+            total = in_lanes.astype(int) if self._per_lane else over_runs(in_lanes)
+            self._totals[id(in_lanes)] = in_lanes, total
+        return self._totals[id(in_lanes)][1]
 
     def _by_node(self, values: Array) -> Array:
         return self._fates.batch.widened(values) if self._per_lane else values

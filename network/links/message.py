@@ -34,23 +34,27 @@ class Message(NamedTuple):
 
     def parts(self, span: range, *, outgoing: bool = False) -> list[MessagePart]:
         """The message's parts on the links into the batch, or on those out of it."""
-        carried, parts = self.fates.carried(span, outgoing=outgoing), []
+        carried = self.fates.carried(span, outgoing=outgoing)
+        offered = self.offered(span, outgoing=outgoing)
+        return [part._replace(sent=masked(carried, part.sent)) for part in offered]
+
+    def offered(self, span: range, *, outgoing: bool) -> list[MessagePart]:
+        """The same if every node is up, and every radio takes what it is offered."""
+        parts = []
         for pipeline in self.pipelines:
             size = self.fates.sizes(pipeline.stream, span, outgoing=outgoing)
             flags = pipeline.flags(span, outgoing=outgoing)
             sent = masked(flags, self.fates.batch.widened(size > 0))
-            parts.append(MessagePart(PAYLOAD[pipeline.port.kind], size, masked(carried, sent)))
+            parts.append(MessagePart(PAYLOAD[pipeline.port.kind], size, sent))
         return parts
 
     def broadcast_parts(self, span: range) -> list[MessagePart]:
         """A part is broadcast if it goes to any neighbour. Empty for a unicast message."""
-        if not self.is_broadcast:
-            return []
+        return self.as_broadcast(self.parts(span, outgoing=True)) if self.is_broadcast else []
+
+    def as_broadcast(self, parts: list[MessagePart]) -> list[MessagePart]:
         reaches = self.fates.batch.in_lanes(self.fates.batch.links_out.exists)
-        return [
-            part._replace(sent=(part.sent & reaches).any(axis=1, keepdims=True))
-            for part in self.parts(span, outgoing=True)
-        ]
+        return [p._replace(sent=(p.sent & reaches).any(axis=1, keepdims=True)) for p in parts]
 
     def is_due(self, count: int) -> bool:
         return any(pipeline.stream.is_due(count) for pipeline in self.pipelines)

@@ -13,7 +13,7 @@ from graphlms.network.faults.plan import FaultPlan, of
 from graphlms.network.links import stages
 from graphlms.network.links.fates import ALWAYS, NEVER, Fates
 from graphlms.network.links.informed import InformedLies
-from graphlms.network.links.mailbox import Mailbox
+from graphlms.network.links.mailbox import new_mailbox
 from graphlms.network.links.message_buffer import BufferView, RowSpec
 from graphlms.network.links.stages import Stage
 
@@ -72,7 +72,7 @@ class Pipeline:
         """Set up what holds messages back, and return the stages that lose them."""
         port, fates, self.mailbox = self.port, self._fates, None
         if port.buffer or (fates.longest_delay and (port.use_late or not self.stream.is_plain)):
-            self.mailbox = Mailbox(self.stream, fates, port, None)
+            self.mailbox = new_mailbox(self.stream, fates, port, None)
         late_too = bool(fates.longest_delay) and not self.mailbox
         return [stages.Loss(fates, late_too=late_too)] if late_too or fates.may_lose else []
 

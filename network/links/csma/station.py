@@ -14,7 +14,7 @@ from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.columns import PAYLOAD, Column
 from graphlms.network.links.csma.rows import DONE, GIVEN, NOBODY, Answer, named, no_rows
 from graphlms.network.links.fates import NEVER, at
-from graphlms.network.links.mailbox import PENDING, Mailbox
+from graphlms.network.links.mailbox import PENDING, NumberedMailbox
 from graphlms.network.links.message import Message
 from graphlms.network.links.message_buffer import RowSpec
 from graphlms.network.links.settings import LinkSettings
@@ -49,7 +49,7 @@ class Chances(TimedFates):
 class CsmaArrivals(Arrivals):
     """A message is put into its mailboxes as it is sent, and its time is filled in later."""
 
-    mailboxes: Sequence[Mailbox] = ()
+    mailboxes: Sequence[NumberedMailbox] = ()
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
@@ -105,7 +105,9 @@ class CsmaDepartures(Departures):
     ) -> None:
         super().__init__(message, links)
         self._kind, self._radio = kind, radio
-        self.arrivals.mailboxes = [p.mailbox for p in message.pipelines if p.mailbox]
+        self.arrivals.mailboxes = [
+            p.mailbox for p in message.pipelines if isinstance(p.mailbox, NumberedMailbox)
+        ]
 
     def plan(self, span: range, *, ahead: bool) -> None:
         super().plan(span, ahead=ahead)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphlms.agents.counts import some
 from graphlms.agents.memory import Array, Stateful
 from graphlms.agents.messages.stream import Stream
 from graphlms.network.faults.base import Fault
@@ -39,6 +40,7 @@ class Arrivals(TimedFates, Stateful):
         self.transit = self.state(self.batch.width)
         """The summed seconds from hand-over to arrival, of the messages that get through."""
         self._hears = self.batch.in_lanes(self.batch.links_in.exists)
+        self._links_in = np.count_nonzero(self._hears)
         self.may_skip = bool(
             timing.is_free or timing.may_back_up or self.may_vanish or self.nodes_may_be_down
         )
@@ -145,26 +147,25 @@ class Arrivals(TimedFates, Stateful):
             late = np.not_equal(
                 self.through, self.punctual, out=self._late[iteration - self._start]
             )
-            self.is_any_late = bool(late.any())
+            self.is_any_late = some(late)
         if self.is_any_late and self._is_near_the_end:
             end = self._plan.iterations * self.timing.slot
             self._beyond_the_end[iteration - self._start] = late & (self.times_in >= end)
         self.is_complete = not self.is_any_late
         """Whether every neighbour's message came, and in time."""
         if self.is_complete and self._may_be_missing:
-            self.is_complete = not (self.through ^ self._hears).any()
+            self.is_complete = np.count_nonzero(self.through) == self._links_in
 
     def settle(self) -> None:
         """Complete the counts of the span."""
         if self.may_be_late:
-            self._hold_up(self._late, self._beyond_the_end)
+            self._hold_up(self._late if self._late.any() else NEVER, self._beyond_the_end)
+        if self.may_skip and (self._came == self._hears).all():
+            self._came = ALWAYS  # which is quicker to book
 
     def counts_of_senders(self, iteration: int) -> Array:
-        if self.timing.is_common:
-            return np.array([[self.clock.count(iteration)]])
-        return self.batch.widened(
-            self.clock.counts(range(iteration, iteration + 1), outgoing=False)[0]
-        )
+        counts = self.clock.counts(range(iteration, iteration + 1), outgoing=False)[0]
+        return counts if self.timing.is_common else self.batch.in_lanes(counts)
 
     def sizes(self, stream: Stream, span: range, *, outgoing: bool) -> Array:
         if stream.is_steady:

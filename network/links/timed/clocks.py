@@ -120,6 +120,7 @@ class FreeClock(Clock):
     def __init__(self, batch: Batch, timing: Timing) -> None:
         super().__init__(batch, timing)
         self._period, self._phase = timing.period[batch.ids], timing.phase[batch.ids]
+        self._compute = timing.compute[batch.ids]
         batch.counts = lambda span: self._own[span.start - self._start :][: len(span), 0]
 
     def plan(self, span: range) -> None:
@@ -132,13 +133,15 @@ class FreeClock(Clock):
         self._own, self._theirs = own[:-1], theirs[:-1]
         is_shared = self.timing.is_common or self.timing.clock_groups is not None
         self._counts = own[:, 0, 0].tolist() if is_shared else self.batch.in_lanes(own[:, 0])
-        self._ticks = own[1:, 0] > own[:-1, 0]
-        self._any_tick = np.logical_or.reduce(self._ticks, axis=1).tolist()
+        ticks = own[1:, 0] > own[:-1, 0]
+        self._ticks, self._any_tick = self.batch.in_lanes(ticks), list(ticks.sum(axis=1) > 0)
+        self._step_ends = self._phase + self._own[:, 0] * self._period + self._compute
+        self._starts = edges[:, None] * self.timing.slot
         self._may_hear = np.logical_or.reduce(theirs[1:] > theirs[:-1], axis=(1, 2)).tolist()
 
     def ticking(self, iteration: int) -> Array | None:
         step = iteration - self._start
-        return self.batch.in_lanes(self._ticks[step]) if self._any_tick[step] else None
+        return self._ticks[step] if self._any_tick[step] else None
 
     def may_hear(self, iteration: int) -> bool:
         return self._may_hear[iteration - self._start]
@@ -152,17 +155,14 @@ class FreeClock(Clock):
         return counts[:, :1, :1] if self.timing.is_common and self.batch.width else counts
 
     def start(self, iteration: int) -> Array:
-        return np.array([iteration * self.timing.slot])
+        return self._starts[iteration - self._start]
 
     def step_end(self, iteration: int) -> Array:
-        return self._tick(iteration, 0) + self.compute
+        return self.batch.in_lanes(self._step_ends[iteration - self._start])
 
     def before_next_tick(self, iteration: int) -> Array:
-        return self._tick(iteration, 1) - _EDGE * self.timing.slot
-
-    def _tick(self, iteration: int, ahead: int) -> Array:
-        counts = self._own[iteration - self._start, 0] + ahead
-        return self.batch.in_lanes(self._phase + counts * self._period)
+        ticks = self._phase + (self._own[iteration - self._start, 0] + 1) * self._period
+        return self.batch.in_lanes(ticks - _EDGE * self.timing.slot)
 
 
 def exchange_end(timing: Timing, iteration: int, exchange: int = -1) -> float:

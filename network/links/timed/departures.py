@@ -31,8 +31,8 @@ class Departures:
         self._jitter = batch.keyed_random(
             f"jitter {self.fates.exchange}", batch.keys_of(batch.links_out)
         )
-        self._may_be_silent = any(p.stream.may_stay_silent for p in message.pipelines)
-        self.arrivals.may_skip |= self._may_be_silent
+        self.may_be_silent = any(p.stream.may_stay_silent for p in message.pipelines)
+        self.arrivals.may_skip |= self.may_be_silent
         self._is_blank = False
 
     def attach(self, view: BufferView) -> None:
@@ -92,7 +92,7 @@ class PlannedDepartures(Departures):
         super().__init__(message, links)
         self._radio, is_retrying = radio, links.retries and not self.fates.is_certain
         self._is_regular = not (
-            self._may_be_silent or is_retrying or self.fates.may_vanish or radio.queue
+            self.may_be_silent or is_retrying or self.fates.may_vanish or radio.queue
         )
         """Whether the size of the message alone decides its airtime."""
         self._known: dict[int, _Load] = {}

@@ -2,7 +2,7 @@
 
 from graphlms.agents.memory import Array
 from graphlms.network.links import stages
-from graphlms.network.links.mailbox import Mailbox
+from graphlms.network.links.mailbox import new_mailbox
 from graphlms.network.links.pipeline import Heard, Pipeline
 from graphlms.network.links.timed.arrivals import Arrivals
 from graphlms.network.links.timed.clocks import FreeClock
@@ -30,7 +30,7 @@ class TimedPipeline(Pipeline):
         is_needed = port.buffer or (port.use_late and arrivals.may_be_late)
         self.mailbox = None
         if is_needed or not arrivals.timing.is_common:
-            self.mailbox = Mailbox(self.stream, arrivals, port, arrivals.timing)
+            self.mailbox = new_mailbox(self.stream, arrivals, port, arrivals.timing)
         return []
 
     def plan(self, span: range) -> None:
