@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 Array = np.ndarray
+_FEW_NUMBERS = 1000
+"""Up to so many, a mask is quicker than a list of lanes."""
 
 
 @dataclass
@@ -121,11 +123,15 @@ class Memory:
     def roll_back(self, lanes: Array, earlier: dict[str, Array]) -> None:
         """Undo in `lanes` all that happened since `earlier` was read. That is used up."""
         others = ~lanes
+        few = others.nonzero()[0] if 4 * np.count_nonzero(others) < len(others) else None
         for state, array in zip(self._states.values(), earlier.values(), strict=True):
             if state.is_frozen_with_node:
                 if (later := state.get()).dtype != array.dtype:
                     array = array.astype(np.result_type(array, later))
-                np.copyto(array, later, where=others)
+                if few is None or array.size < _FEW_NUMBERS:
+                    np.copyto(array, later, where=others)
+                else:
+                    array[..., few] = later.take(few, -1)
                 state.set(array)
 
     def wipe(self, lanes: Array, *, only_volatile: bool = False) -> None:

@@ -82,8 +82,8 @@ class Stream(Stateful):
         self.needs_plain_count = any(isinstance(o, tuple) and reads_count(o[1]) for o in origins)
 
     def is_due(self, count: Count) -> Any:
-        """Whether it is sent on a node's step of that number."""
-        return self.period == 1 or count % self.period == self.phase
+        """Whether it is sent on a node's step of that number. NumPy is slow at `%`."""
+        return self.period == 1 or count - count // self.period * self.period == self.phase
 
     def layout_at(self, count: int) -> Layout:
         if not self.is_due(count):

@@ -23,20 +23,16 @@ class Timekeeper(Stateful):
         self.batch, timing = clock.batch, clock.timing
         super().__init__(self.batch.memory)
         self._clock, self._radio, self._messages = clock, radio, messages
-        self._energy = Energy(clock, radio, messages, experiment.links)
+        self.energy = Energy(clock, radio, messages, experiment.links)
         self.steps = self.state()
         self._longest = experiment.iterations * timing.slot if timing.is_free else np.inf
-
-    def alive(self) -> Array | None:
-        """The lanes that have charge left, or None if there are no batteries."""
-        return self._energy.alive() if self._clock.timing.has_batteries else None
 
     def plan(self, span: range) -> None:
         self._span, shape = span, (len(span), self.batch.lanes)
         self.was_alive = np.ones(shape, bool)
         """The lanes that had charge left as each iteration began: iterations × lanes."""
         self._ends = np.empty(shape if isinstance(self._clock, WaitingClock) else 0)
-        self._energy.plan(span)
+        self.energy.plan(span)
         self._living, self._backlog = (
             np.full(len(span), self.batch.lanes * 1.0),
             np.zeros(len(span)),
@@ -48,16 +44,16 @@ class Timekeeper(Stateful):
             ended = (iteration + 1) * timing.slot
         else:
             self._ends[step] = ended if awake is None else ended * awake
-        if timing.has_batteries:
-            self.was_alive[step] = self._energy.alive()
-        self._energy.end(iteration, began, ended, awake)
-        if timing.has_batteries:
-            self._living[step] = np.count_nonzero(self._energy.alive())
+        if (alive := self.energy.alive) is not None:
+            self.was_alive[step] = alive
+        self.energy.end(iteration, began, ended, awake)
+        if (alive := self.energy.alive) is not None:
+            self._living[step] = np.count_nonzero(alive)
         self._backlog[step] = self._radio.backlog(ended)
 
     def settle(self, records: Records, ledger: Ledger) -> None:
         batch, span = self.batch, self._span
-        for column, joules in self._energy.settle().items():
+        for column, joules in self.energy.settle().items():
             spent = ledger.book_to_nodes(column, joules) / batch.copies
             records.iterations.traffic[:, 0, COLUMNS.index(column)] = spent
         if len(self._ends):
@@ -74,7 +70,7 @@ class Timekeeper(Stateful):
             sending, waiting, waited_for = clock.sending, clock.waiting, clock.waited_for
         computing = np.minimum(self.steps * clock.compute, self._longest)
         columns = [self.steps, computing, sending, waiting]
-        columns += [(radio.most_held - 1).clip(0), self._energy.drained, self._energy.died_at]
+        columns += [(radio.most_held - 1).clip(0), self.energy.drained, self.energy.died_at]
         transit = sum(
             (m.arrivals.transit for m in self._messages), np.zeros((batch.width, batch.lanes))
         )

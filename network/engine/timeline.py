@@ -81,7 +81,7 @@ class Timeline:
                 message.arrivals.plan_ahead(span)
 
     def begin(self, iteration: int) -> None:
-        self._awake, self._began = self.keeper.alive(), self.clock.start(iteration)
+        self._awake, self._began = self.keeper.energy.alive, self.clock.start(iteration)
         if self._faults.downing:
             is_up = ~self._faults.down_at(iteration)
             self._awake = is_up if self._awake is None else self._awake & is_up
@@ -139,6 +139,7 @@ class Timeline:
 
     def settle(self, span: range) -> None:
         """Complete the counts of the span."""
+        self.clock.settle()
         if self.status_exchange:
             self.status_exchange.settle(span)
         for message in self._cut:

@@ -83,7 +83,7 @@ class Batch:
         return np.searchsorted(self.neighbors.id, ids)
 
     def in_lanes(self, by_node: Array) -> Array:
-        return by_node.repeat(self.runs, -1)
+        return by_node.repeat(self.runs, -1) if self.runs > 1 else by_node.copy()
 
     def widened(self, by_node: Array) -> Array:
         """Repeat each node's values for its runs, unless a last axis of one stands for all."""
@@ -104,16 +104,16 @@ class Batch:
     def over_runs(self, in_lanes: Array) -> Array:
         """Sum ... × lanes to ... × nodes. A last axis of one stands for every lane."""
         if in_lanes.shape[-1] == 1:
-            return in_lanes * np.int64(self.runs)
+            return in_lanes * float(self.runs)
         if self.runs == 1:
-            return in_lanes.astype(np.int32) if in_lanes.itemsize == 1 else in_lanes
+            return in_lanes.astype(float)
         by_run = in_lanes.reshape(*in_lanes.shape[:-1], self.size, self.runs)
         if by_run.itemsize > 1:
-            return by_run.sum(axis=-1)
+            return by_run.sum(axis=-1, dtype=float)
         # Bytes add up several times more quickly than they convert.
         fits = by_run.max(initial=0).item() * self.runs < 256
         sums = einsum("...r->...", by_run.view(np.uint8), dtype=np.uint8 if fits else np.int32)
-        return sums.astype(np.int32, copy=False)
+        return sums.astype(float)
 
     def draws(self, purpose: str, keys: Array, law: Distribution, **options: Any) -> PacedDraws:
         """Draws for what the nodes sense, which follow each node's own count of steps."""

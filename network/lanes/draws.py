@@ -143,7 +143,12 @@ class Draws:
     def by_count(self, counts: Array) -> Array:
         """Draws for nodes that step at their own pace. `counts` is iterations × nodes."""
         if (counts != counts[:, :1]).any():
-            return self._draw(counts)
+            ahead, nodes = counts - counts[0], counts.shape[1]
+            drawn = self._draw(counts[0] + np.arange(ahead[-1].max() + 1)[:, None])
+            rows = drawn.reshape(-1, self._random.shape[-1] // nodes)
+            places = np.arange(len(rows) // len(drawn)).reshape(-1, nodes)
+            places = ahead[:, None] * places.size + places
+            return rows.take(places, 0).reshape(len(counts), *drawn.shape[1:])
         first = int(counts[0, 0])
         return self[range(first, int(counts[-1, 0]) + 1)][counts[:, 0] - first]
 

@@ -13,7 +13,7 @@ from graphlms.network.links.settings import LinkSettings
 Entries = dict[Column, Array]
 """Amounts: iterations × slots × nodes or lanes, where an axis of one stands for all."""
 
-_NOTHING = np.zeros((1, 1, 1), int)
+_NOTHING = np.zeros((1, 1, 1))
 
 
 class CostModel:
@@ -33,13 +33,14 @@ class CostModel:
             entries[Column.RESENT_BYTES] = self._bytes(parts, Column.RESENDS)
             entries[Column.TRANSMISSIONS] = entries[Column.TRANSMISSIONS] + entries[Column.RESENDS]
 
-        heard, received = self.heard_bytes(parts), self._bytes(parts, Column.DELIVERED)
+        received = self._bytes(parts, Column.DELIVERED)
         if Column.DUPLICATED in counts:
             received = received + self._bytes(parts, Column.DUPLICATED)
         entries[Column.RECEIVED_BYTES] = received
 
         to_send, to_receive = self._to_send(self._fates.lengths()[0]), links.joules_to_receive()
-        sender, receiver = to_send * self._bytes_sent(entries), to_receive * heard
+        sender = to_send * self._bytes_sent(entries) if to_send.any() else _NOTHING
+        receiver = to_receive * self.heard_bytes(parts) if to_receive else _NOTHING
         if links.retries:
             acks = links.ack_bytes * entries[Column.ACKS]
             entries[Column.SENDING_ENERGY] = sender + to_send * acks
@@ -59,7 +60,8 @@ class CostModel:
     def heard_bytes(self, parts: list[MessagePart]) -> Array:
         """A radio that is on pays to receive, also what it then fails to make out."""
         whole, header = reduce(np.logical_or, [p.sent for p in parts]), self._links.header_bytes
-        heard = self._bytes(parts, Column.LISTENED) + header * self._count(whole, Column.LISTENED)
+        heard = self._bytes(parts, Column.LISTENED)
+        heard = heard + header * self._count(whole, Column.LISTENED) if header else heard
         if (copies := self._fates.counts.get(Column.DUPLICATED)) is not None:
             frames = self._total(self._frames(parts) * copies)
             heard = heard + self._bytes(parts, Column.DUPLICATED) + header * frames
@@ -75,6 +77,8 @@ class CostModel:
         if sent.shape[-1] == 1 and not self._per_lane:
             return sent * self._fates.tally(column)
         counts = self._fates.counts[column]
+        if counts.size == 1 and not counts.item(0):
+            return _NOTHING
         return self._total(sent if counts.size == 1 == counts.item(0) else masked(counts, sent))
 
     def _bytes(self, parts: list[MessagePart], column: Column) -> Array:
@@ -89,12 +93,13 @@ class CostModel:
     def _first_tries(self, parts: list[MessagePart]) -> Entries:
         entries = {Column.TRANSMISSIONS: self._total(self._frames(parts))}
         for column, size, sent in parts:
-            entries[column] = entries.get(column, 0) + self._by_node(size) * self._total(sent)
+            amount = self._by_node(size) * self._total(sent)
+            entries[column] = entries[column] + amount if column in entries else amount
         return entries
 
     def _bytes_sent(self, entries: Entries) -> Array:
-        sent = sum(entries.get(name, 0) for name in (*PAYLOAD.values(), Column.RESENT_BYTES))
-        return sent + self._links.header_bytes * entries[Column.TRANSMISSIONS]
+        sent = [entries[c] for c in (*PAYLOAD.values(), Column.RESENT_BYTES) if c in entries]
+        return reduce(np.add, sent, self._links.header_bytes * entries[Column.TRANSMISSIONS])
 
     def _to_send(self, length: Array) -> Array:
         is_in_lanes = self._fates.is_length_per_lane
@@ -104,9 +109,9 @@ class CostModel:
         """Many columns count the same mask, which is summed only once."""
         if id(in_lanes) not in self._totals:
             over_runs = self._fates.batch.over_runs
-            total = in_lanes.astype(int) if self._per_lane else over_runs(in_lanes)
+            total = in_lanes.astype(float) if self._per_lane else over_runs(in_lanes)
             self._totals[id(in_lanes)] = in_lanes, total
         return self._totals[id(in_lanes)][1]
 
     def _by_node(self, values: Array) -> Array:
-        return self._fates.batch.widened(values) if self._per_lane else values
+        return (self._fates.batch.widened(values) if self._per_lane else values).astype(float)

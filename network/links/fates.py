@@ -148,7 +148,8 @@ class Fates:
         self.counts = counts = dict(tries)
         self._tallies: dict[Column, Array] = {}
         shape = (len(span), self.batch.width, self.batch.lanes)
-        self.arrives = np.broadcast_to(counts[Column.DELIVERED] > 0, shape)
+        arrives = counts[Column.DELIVERED] > 0
+        self.arrives, self.all_arrive = np.broadcast_to(arrives, shape), bool(arrives.all())
         if self._delaying:
             left = self._plan.iterations - np.arange(span.start, span.stop)[:, None, None]
             self._hold_up(

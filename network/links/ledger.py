@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphlms.agents.arithmetic import einsum
 from graphlms.agents.memory import Array, Stateful
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.columns import COLUMNS, Column
@@ -55,11 +56,14 @@ class Ledger(Stateful):
         over_time = np.zeros((len(span), len(COLUMNS)))
 
         def enter(entries: Entries, totals: Array, where: Array) -> None:
+            sums: dict[int, tuple[Array, Array]] = {}  # several columns are often one array
             for column, amount in entries.items():
-                totals[self.columns.index(column)] += amount.sum(axis=0) * where
-                alike = tuple(axis for axis in (0, 1) if amount.shape[1 + axis] == 1)
-                repeats = where.sum(axis=alike, keepdims=True, dtype=amount.dtype)
-                over_time[:, COLUMNS.index(column)] += (amount * repeats).sum(axis=(1, 2))
+                if id(amount) not in sums:
+                    alike = tuple(axis for axis in (0, 1) if amount.shape[1 + axis] == 1)
+                    repeats = where.sum(axis=alike, keepdims=True, dtype=float)
+                    sums[id(amount)] = amount.sum(0) * where, einsum("isn,sn->i", amount, repeats)
+                totals[self.columns.index(column)] += sums[id(amount)][0]
+                over_time[:, COLUMNS.index(column)] += sums[id(amount)][1]
 
         for message in self.messages if self.batch.width else []:
             on_links, broadcasts = self._entries(message, span)

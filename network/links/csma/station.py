@@ -69,7 +69,7 @@ class CsmaArrivals(Arrivals):
 
     def plan(self, span: range) -> None:
         self._start, self.held = span.start, NEVER[0].view(np.int8)
-        self._may_be_missing, self._is_near_the_end = True, False
+        self._is_near_the_end = False
         self._late = np.zeros((len(span), *self._hears.shape), bool)
 
     def learn(self, news: Array, slots: Array, lanes: Array, iteration: int, exchange: int) -> None:
@@ -90,6 +90,7 @@ class CsmaArrivals(Arrivals):
             if self._news:
                 self.times_in[self._news[:2]] = self._news[2]
             self.through = (self.times_in >= 0) & self._hears
+            self._are_all_through = np.count_nonzero(self.through) == self._links_in
         self._news = ()
 
     def settle(self) -> None:

@@ -71,7 +71,6 @@ class Arrivals(TimedFates, Stateful):
 
     def plan(self, span: range) -> None:
         self._start, shape = span.start, (len(span), *self._hears.shape)
-        self._may_be_missing = self.may_skip or self.may_lose or self.longest_delay > 0
 
         def record(is_needed: bool, otherwise: Array) -> Array:
             return np.zeros(shape, bool) if is_needed else otherwise
@@ -109,8 +108,11 @@ class Arrivals(TimedFates, Stateful):
         if self.row_spec.rows > 2:
             frames = rows[:, 2].astype(int) * self.through
             self.through = self.through & at(self.of_frames(frames).arrives, planned)
-        elif self.may_lose:
+        elif not self.all_arrive:
             self.through = self.through & self.arrives[planned]
+        self._are_all_through = (
+            self.through is self._hears or np.count_nonzero(self.through) == self._links_in
+        )
         self.held = self.held_for(iteration)
         """The iterations that delay faults hold each message. With slots, the times include it."""
         if self.longest_delay and self.timing.is_free:
@@ -119,13 +121,13 @@ class Arrivals(TimedFates, Stateful):
         transit = self.times_in - rows[:, 1]
         if self.longest_delay:
             transit += self.held * self.timing.longest_iteration
-        np.add(self.transit, transit, out=self.transit, where=self.through)
+        np.add(self.transit, transit, out=self.transit, where=self._are_all_through or self.through)
         if len(self._times):
             self._times[:, step] = rows[:, 1], self.times_in
 
     def awaited(self, iteration: int, is_due: bool) -> Array:
         """When each message is in, and infinite where one is expected in vain."""
-        if not (is_due and self._may_be_missing):
+        if not is_due or (self._are_all_through and not self.longest_delay):
             return self.times_in
         expected = self._hears
         if self.may_vanish:
@@ -151,10 +153,8 @@ class Arrivals(TimedFates, Stateful):
         if self.is_any_late and self._is_near_the_end:
             end = self._plan.iterations * self.timing.slot
             self._beyond_the_end[iteration - self._start] = late & (self.times_in >= end)
-        self.is_complete = not self.is_any_late
+        self.is_complete = self._are_all_through and not self.is_any_late
         """Whether every neighbour's message came, and in time."""
-        if self.is_complete and self._may_be_missing:
-            self.is_complete = np.count_nonzero(self.through) == self._links_in
 
     def settle(self) -> None:
         """Complete the counts of the span."""

@@ -30,6 +30,9 @@ class Clock(Stateful):
     def plan(self, span: range) -> None:
         self._start = span.start
 
+    def settle(self) -> None:
+        pass
+
     def ticking(self, iteration: int) -> Array | None:
         """The lanes whose clock ticks in that iteration, or None if none does."""
         raise NotImplementedError
@@ -67,6 +70,7 @@ class WaitingClock(Clock):
         self.waited_for = self._kept(np.zeros((batch.width, batch.size)))
         """The seconds spent waiting for each link, in the first run."""
         self._first_run = slice(None, None, batch.runs)
+        self._unsettled: list[tuple[Array, ...]] = []
         self._nothing_due = np.zeros((batch.width, batch.lanes))
 
     def ticking(self, iteration: int) -> Array:
@@ -90,28 +94,34 @@ class WaitingClock(Clock):
         """Go on to the end of an exchange, given when each neighbour's messages are in."""
         sent = np.maximum(ready, last_bit)
         all_in = reduce(np.maximum, awaited) if awaited else self._nothing_due
-        end = np.maximum(np.maximum.reduce(all_in, initial=0), sent)
         if self.timing.has_fixed_rounds:
             ends = self.timing.exchange_ends
-            end = np.full(len(end), iteration * ends[-1] + ends[exchange])
+            end = self._everyone * (iteration * ends[-1] + ends[exchange])
             ready, sent = np.minimum(ready, end), np.minimum(sent, end)
             np.minimum(last_bit, end, out=last_bit)  # or its rounding would add up
-        elif self.timing.timeout < np.inf:
+        else:
+            end = np.maximum(np.maximum.reduce(all_in, initial=0), sent)
+        if self.timing.timeout < np.inf:
             deadline = ready + self.timing.timeout
             sent, end = np.minimum(sent, deadline), np.minimum(end, deadline)
-        first = self._first_run
-        idle = np.minimum(np.maximum(all_in[:, first], sent[first]), end[first]) - sent[first]
-        sending, waiting = sent - ready, end - sent
-        if awake is not None:
-            sending, waiting, idle = sending * awake, waiting * awake, idle * awake[first]
-        for total, share in (
-            (self.sending, sending),
-            (self.waiting, waiting),
-            (self.waited_for, idle),
-        ):
-            total += share
+        awake = self._everyone if awake is None else awake
+        self._unsettled.append((ready, sent, end, awake, all_in[:, self._first_run].copy()))
         self.time = end
         return end
+
+    def settle(self) -> None:
+        """Add up where the time of the span went."""
+        ready, sent, end, awake, all_in = map(np.array, zip(*self._unsettled, strict=True))
+        self._unsettled.clear()
+        sent_by, end_of, is_up = (a[:, None, self._first_run] for a in (sent, end, awake))
+        idle = np.minimum(np.maximum(all_in, sent_by), end_of) - sent_by
+        for total, shares in (
+            (self.sending, (sent - ready) * awake),
+            (self.waiting, (end - sent) * awake),
+            (self.waited_for, idle * is_up),
+        ):
+            shares[0] += total  # in this order, wherever a span is cut
+            np.add.reduce(shares, out=total)
 
 
 class FreeClock(Clock):
@@ -120,16 +130,16 @@ class FreeClock(Clock):
     def __init__(self, batch: Batch, timing: Timing) -> None:
         super().__init__(batch, timing)
         self._period, self._phase = timing.period[batch.ids], timing.phase[batch.ids]
+        ids = np.vstack([batch.ids, batch.neighbor_ids])
+        self._near, self._rows = np.unique(ids, return_inverse=True)
         self._compute = timing.compute[batch.ids]
         batch.counts = lambda span: self._own[span.start - self._start :][: len(span), 0]
 
     def plan(self, span: range) -> None:
         super().plan(span)
         edges = np.arange(span.start, span.stop + 1)
-        own, theirs = (
-            ticks_before(self.timing, edges, ids)
-            for ids in (self.batch.ids[None], self.batch.neighbor_ids)
-        )
+        counts = ticks_before(self.timing, edges, self._near)
+        own, theirs = np.split(counts.take(self._rows, 1), [1], axis=1)
         self._own, self._theirs = own[:-1], theirs[:-1]
         is_shared = self.timing.is_common or self.timing.clock_groups is not None
         self._counts = own[:, 0, 0].tolist() if is_shared else self.batch.in_lanes(own[:, 0])

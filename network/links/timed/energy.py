@@ -1,6 +1,7 @@
 """What nodes spend beside their messages, and the batteries that pay for everything."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -48,10 +49,14 @@ class Energy(Stateful):
             turn = batch.in_lanes(timing.windows.turn[keys])[:, None]
             self._slots_in = replace(timing.windows, turn=turn)
 
-    def alive(self) -> Array:
-        return self.died_at == np.inf
+    def _count_the_dead(self) -> None:
+        alive = self.died_at == np.inf
+        self.alive = None if alive.all() else alive
+        """The lanes that have charge left, unless all do."""
+        self._empty_at = np.where(alive, self._capacity, np.inf)
 
     def plan(self, span: range) -> None:
+        self._count_the_dead()
         self._span, shape = span, (len(span) * bool(self._columns), len(self.drained))
         self._began, self._ended, self._is_up, self._stepped = np.empty((4, *shape))
         self._joules = {column: np.empty(shape) for column in self._columns}
@@ -67,9 +72,11 @@ class Energy(Stateful):
             metered = (joules for meter in self._meters for joules in meter.joules(iteration))
             spent = [*metered] if whole is None else [whole]
             self._spend(range(iteration, iteration + 1))
-            self.drained += sum([*(each[step] for each in self._joules.values()), *spent])
-            if some(is_empty := (self.drained >= self._capacity) & self.alive()):
+            spent[:0] = [each[step] for each in self._joules.values()]
+            np.add(self.drained, reduce(np.add, spent) if spent else 0, out=self.drained)
+            if some(is_empty := self.drained >= self._empty_at):
                 self.died_at = np.where(is_empty, ended, self.died_at)
+                self._count_the_dead()
 
     def settle(self) -> dict[Column, Array]:
         """The joules of the span: iterations × lanes."""
