@@ -88,18 +88,19 @@ def growth(file):
         graph = {"kind": "waypoints", "nodes": nodes, "area": 10 * nodes**0.5, "range": 15}
         return {"graph": graph, "iterations": 300}
 
-    def crashes(count):
+    def crashes(count, **clock):
         times = [(k % 60, 1.5 * (k + 1) / (count + 1)) for k in range(count)]
         faults = [
             {"kind": "crash", "nodes": [node], "start_s": at, "stop_s": at + 0.01}
             for node, at in times
         ]
-        return {"fault": faults, "clock": {"compute": [0.001, 0.002]}, "iterations": 1000}
+        return {"fault": faults, "clock": {"compute": [0.001, 0.002]} | clock, "iterations": 1000}
 
     plain = {"algorithm": [PRINCIPAL]}
     return {
         "1,000 moving nodes against 100": (plain | moving(100), plain | moving(1000)),
         "300 crashes against 30": (plain | crashes(30), plain | crashes(300)),
+        "the same, with a timeout": [plain | crashes(n, timeout=0.001) for n in (30, 300)],
     }
 
 

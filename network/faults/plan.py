@@ -30,6 +30,7 @@ class FaultPlan:
         self.batch, self._faults, self._circumstances = batch, faults, circumstances
         self.iterations = circumstances.iterations
         self._columns, self._purposes = columns_of(faults), purposes_of(faults)
+        self._copies: list[list[Fault]] = [[] for _ in faults]
         listed = [self._bound(index, batch) for index in range(len(faults))]
         self._crashes, self._liars = of(listed, base.Crashing), of(listed, base.Forging)
         active = {at: f for at, f in enumerate(listed) if not (f.is_inert or at in muted)}
@@ -59,7 +60,14 @@ class FaultPlan:
             period=fault.period_of_action,
             purpose=purpose,
         )
-        return fault.bound(scope)
+        self._copies[index].append(fault.bound(scope))
+        return self._copies[index][-1]
+
+    def retime(self, index: int, like: Fault) -> None:
+        """Give that fault the period of another."""
+        for fault in self._copies[index]:
+            fault.start, fault.stop = like.start, like.stop
+            fault.scope.period = like.period_of_action
 
     def on_port(self, exchange: int, names: set[str]) -> dict[int, Fault]:
         """The faults that act on the port with those names, by their place in the scenario. Each

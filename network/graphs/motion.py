@@ -71,12 +71,13 @@ def meetings(paths: Paths, nodes: int, reach: float, horizon: float) -> Array:
             sample = tree.data[:: nodes // 100]
             close = tree.query_ball_point(sample, radius, return_length=True).mean()
             check_size("graph.range", nodes, close * nodes / 2)
-        keys = tree.query_pairs(radius, output_type="ndarray") @ [nodes, 1]
+        keys = np.sort(tree.query_pairs(radius, output_type="ndarray") @ [nodes, 1])
         if len(met):
             keys = keys[met.take(met.searchsorted(keys), mode="clip") != keys]
         news.append(keys[_meet(paths, keys // nodes, keys % nodes, start, stop, reach)])
         if stop == edges[-1] or 4 * sum(map(len, news)) > len(met):
-            met, news = np.unique(np.concatenate([met, *news])), []
+            met, news = np.sort(np.concatenate([met, *news])), []
+            met = met[np.diff(met, prepend=-1) > 0]
             check_size("graph.range", nodes, len(met))
             if len(met) == math.comb(nodes, 2):
                 break

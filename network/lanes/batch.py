@@ -51,6 +51,7 @@ class Batch:
         self.links_out = self._in_slots(topology.links_out)
         self.neighbor_ids = self.links_in.sender
         """The neighbour in each slot. A spare slot holds the node's own id."""
+        self._lengths: dict[bytes, Array] = {}
         self.memory = Memory(self.lanes)
         """State of the surroundings, which goes on while a node is down."""
 
@@ -77,6 +78,21 @@ class Batch:
         if self.timetable and self.timetable.moves:
             return links.sender.astype(np.int64) << 32 | links.receiver
         return links.id
+
+    def lengths_at(self, seconds: Array) -> Array:
+        """Of moving nodes' links, which are as long both ways. The last two answers are kept."""
+        assert self.timetable
+        if (key := seconds.tobytes() + bytes(str(seconds.shape), "ascii")) not in self._lengths:
+            for old in list(self._lengths)[:-1]:
+                del self._lengths[old]
+            self._lengths[key] = self.look_up(self.timetable.length, self.links_in, seconds)
+        return self._lengths[key]
+
+    def look_up(self, ask: Callable[[Array, Array], Array], links: Links, seconds: Array) -> Array:
+        """Ask the timetable for each lane, or just once if all runs have the same time."""
+        if seconds.shape[-1] > 1:
+            return ask(self.in_lanes(links.id), seconds)
+        return ask(links.id, seconds) if self.runs == 1 else self.in_lanes(ask(links.id, seconds))
 
     def rows_of(self, ids: Array) -> Array:
         """Where those nodes stand in `neighbors`."""

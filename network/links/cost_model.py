@@ -38,7 +38,7 @@ class CostModel:
             received = received + self._bytes(parts, Column.DUPLICATED)
         entries[Column.RECEIVED_BYTES] = received
 
-        to_send, to_receive = self._to_send(self._fates.lengths()[0]), links.joules_to_receive()
+        to_send, to_receive = self._to_send(self._fates.lengths()), links.joules_to_receive()
         sender = to_send * self._bytes_sent(entries) if to_send.any() else _NOTHING
         receiver = to_receive * self.heard_bytes(parts) if to_receive else _NOTHING
         if links.retries:
@@ -52,7 +52,7 @@ class CostModel:
     def of_broadcasts(self, parts: list[MessagePart]) -> Entries:
         """The costs of broadcasts, each of which has to reach the farthest neighbour."""
         entries = self._first_tries(parts)
-        to_send = self._to_send(self._fates.lengths()[1])
+        to_send = self._to_send(self._fates.longest_links())
         joules = to_send * self._bytes_sent(entries)
         columns = [Column.SENDER_ENERGY] + [Column.SENDING_ENERGY] * bool(self._links.retries)
         return entries | dict.fromkeys(columns, joules)

@@ -124,11 +124,14 @@ class Fates:
         """Where the senders' radios took what they were offered."""
         return ALWAYS
 
-    def lengths(self) -> tuple[Array, Array]:
-        """In metres: of each link, and of each node's longest link out."""
-        links_in, links_out = self.batch.links_in, self.batch.links_out
-        longest = (links_out.length * links_out.exists).max(axis=0, keepdims=True, initial=0)
-        return links_in.length, longest
+    def lengths(self) -> Array:
+        """Of each link, in metres."""
+        return self.batch.links_in.length
+
+    def longest_links(self) -> Array:
+        """Of each node's longest link out."""
+        links = self.batch.links_out
+        return (links.length * links.exists).max(axis=0, keepdims=True, initial=0)
 
     def times(self) -> tuple[Array, Array]:
         """When each message was handed to the radio, and when it arrived."""

@@ -1,5 +1,8 @@
 """What each algorithm sends: messages, bytes and energy, by link and over time."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from graphlms.agents.arithmetic import einsum
@@ -7,6 +10,7 @@ from graphlms.agents.memory import Array, Stateful
 from graphlms.network.lanes.batch import Batch
 from graphlms.network.links.columns import COLUMNS, Column
 from graphlms.network.links.cost_model import CostModel, Entries
+from graphlms.network.links.listed import Listed, Sums
 from graphlms.network.links.message import Message
 from graphlms.network.links.settings import LinkSettings
 from graphlms.network.links.trace import Trace, traced
@@ -55,34 +59,36 @@ class Ledger(Stateful):
         by_link, by_node = np.zeros_like(self.by_link), np.zeros_like(self.by_node)
         over_time = np.zeros((len(span), len(COLUMNS)))
 
-        def enter(entries: Entries, totals: Array, where: Array) -> None:
-            sums: dict[int, tuple[Array, Array]] = {}  # several columns are often one array
-            for column, amount in entries.items():
-                if id(amount) not in sums:
-                    alike = tuple(axis for axis in (0, 1) if amount.shape[1 + axis] == 1)
-                    repeats = where.sum(axis=alike, keepdims=True, dtype=float)
-                    sums[id(amount)] = amount.sum(0) * where, einsum("isn,sn->i", amount, repeats)
-                totals[self.columns.index(column)] += sums[id(amount)][0]
-                over_time[:, COLUMNS.index(column)] += sums[id(amount)][1]
+        def enter(entries: Entries, totals: Array, summed: Callable[[Array], Sums]) -> None:
+            sums: dict[int, Sums] = {}  # several columns are often one array
+            for column, amounts in entries.items():
+                if id(amounts) not in sums:
+                    sums[id(amounts)] = summed(amounts)
+                totals[self.columns.index(column)] += sums[id(amounts)][0]
+                over_time[:, COLUMNS.index(column)] += sums[id(amounts)][1]
 
         for message in self.messages if self.batch.width else []:
-            on_links, broadcasts = self._entries(message, span)
-            enter(on_links, by_link, self.batch.links_in.exists)
-            enter(broadcasts, by_node, np.ones((1, self.batch.size), bool))
+            fates, parts, is_broadcast = message.fates, message.parts(span), message.is_broadcast
+            on_links = partial(self._sums, self.batch.links_in.exists, fates.is_length_per_lane)
+            costs = CostModel(self.links, fates, per_lane=fates.is_length_per_lane)
+            if listed := Listed.if_few(fates, parts):
+                singly = CostModel(self.links, listed.fates, per_lane=True)
+                entries = singly.on_links(listed.parts, after_broadcast=is_broadcast)
+                enter(entries, by_link, listed.sums)
+            else:
+                enter(costs.on_links(parts, after_broadcast=is_broadcast), by_link, on_links)
+            marks = {Column.REJECTED: message.rejected(), Column.OVERFLOWED: fates.overflowed}
+            marked = {column: mask for column, mask in marks.items() if mask.any()}
+            enter(marked, by_link, partial(self._sums, self.batch.links_in.exists, True))
+            if is_broadcast:
+                nodes = np.ones((1, self.batch.size), bool)
+                at_nodes = partial(self._sums, nodes, fates.is_length_per_lane)
+                enter(costs.of_broadcasts(message.broadcast_parts(span)), by_node, at_nodes)
         return by_link, by_node, over_time
 
-    def _entries(self, message: Message, span: range) -> tuple[Entries, Entries]:
-        fates, over_runs = message.fates, self.batch.over_runs
-        costs = CostModel(self.links, fates, per_lane=fates.is_length_per_lane)
-        on_links = costs.on_links(message.parts(span), after_broadcast=message.is_broadcast)
-        broadcasts = (
-            costs.of_broadcasts(message.broadcast_parts(span)) if message.is_broadcast else {}
-        )
-        if fates.is_length_per_lane:
-            on_links, broadcasts = (
-                {column: over_runs(amount) for column, amount in entries.items()}
-                for entries in (on_links, broadcasts)
-            )
-        marks = {Column.REJECTED: message.rejected(), Column.OVERFLOWED: fates.overflowed}
-        on_links |= {name: over_runs(mask) for name, mask in marks.items() if name in self.columns}
-        return on_links, broadcasts
+    def _sums(self, where: Array, is_per_lane: bool, amounts: Array) -> Sums:
+        if is_per_lane:
+            amounts = self.batch.over_runs(amounts)
+        alike = tuple(axis for axis in (0, 1) if amounts.shape[1 + axis] == 1)
+        repeats = where.sum(axis=alike, keepdims=True, dtype=float)
+        return amounts.sum(axis=0) * where, einsum("isn,sn->i", amounts, repeats)

@@ -42,7 +42,7 @@ class Chances(TimedFates):
         shares = [1 - fault.chance_of_loss(self.span) for fault in self._touching(faults)]
         if self._timetable and self._may_fade:
             seconds = self.conditions.sender_seconds
-            shares.append(self._look_up(self._timetable.delivery, links, seconds))
+            shares.append(self.batch.look_up(self._timetable.delivery, links, seconds))
         return reduce(np.multiply, shares, np.ones((1, 1, 1)))
 
 
@@ -112,7 +112,7 @@ class CsmaDepartures(Departures):
 
     def plan(self, span: range, *, ahead: bool) -> None:
         super().plan(span, ahead=ahead)
-        batch, lengths = self.arrivals.batch, self.fates.lengths()[0]
+        batch, lengths = self.arrivals.batch, self.fates.lengths()
         if not self.fates.is_length_per_lane:
             lengths = batch.in_lanes(lengths)[None]
         lengths = lengths * self.fates.exists()

@@ -1,6 +1,5 @@
 """Fates that depend on the time: on measured links, on where nodes are, and on their batteries."""
 
-from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 from graphlms.agents.memory import Array
 from graphlms.network.faults.base import Fault
 from graphlms.network.faults.plan import FaultPlan
+from graphlms.network.graphs.timetable import SPARE
 from graphlms.network.graphs.topology import Links
 from graphlms.network.lanes.draws import KeyedRandom
 from graphlms.network.links.columns import Column
@@ -106,19 +106,17 @@ class TimedFates(Fates):
             fates = fates.then(Frames.of_one(*self._tries(self._awake, frame)))
         return lengths.setdefault(frames, fates)
 
-    def lengths(self) -> tuple[Array, Array]:
-        if not (self._timetable and self.is_length_per_lane):
+    def lengths(self) -> Array:
+        if not self.is_length_per_lane:
             return super().lengths()
-        links_in, links_out, (theirs, ours, _) = (
-            self.batch.links_in,
-            self.batch.links_out,
-            self.conditions,
-        )
-        outwards = self._look_up(self._timetable.length, links_out, ours) * self._exist(
-            links_out, ours
-        )
-        longest = outwards.max(axis=1, keepdims=True, initial=0)
-        return self._look_up(self._timetable.length, links_in, theirs), longest
+        return self.batch.lengths_at(self.conditions.sender_seconds)
+
+    def longest_links(self) -> Array:
+        if not self.is_length_per_lane:
+            return super().longest_links()
+        ours = self.conditions.receiver_seconds
+        outwards = self.batch.lengths_at(ours) * self._exist(self.batch.links_out, ours)
+        return outwards.max(axis=1, keepdims=True, initial=0)
 
     def _lost(self, occasion: str, *, is_ack: bool) -> Array:
         masks = [super()._lost(occasion, is_ack=is_ack)]
@@ -130,7 +128,7 @@ class TimedFates(Fates):
                 self._random[occasion] = self.batch.keyed_random(
                     purpose, self.batch.keys_of(self.batch.links_in)
                 )
-            delivery = self._look_up(self._timetable.delivery, links, seconds)
+            delivery = self.batch.look_up(self._timetable.delivery, links, seconds)
             masks.append(self._random[occasion].uniform(self.span) >= delivery)
         if is_ack and self.may_vanish:
             masks.append(~self._exist(links, seconds))
@@ -139,10 +137,7 @@ class TimedFates(Fates):
     def _exist(self, links: Links, seconds: Array) -> Array:
         if not (self._timetable and self.may_vanish):
             return self.batch.in_lanes(links.exists)[None]
-        return self._look_up(self._timetable.exists, links, seconds)
-
-    def _look_up(self, ask: Callable[[Array, Array], Array], links: Links, seconds: Array) -> Array:
-        """Ask the timetable for each lane, or just once if all runs have the same time."""
-        if seconds.shape[-1] == 1:
-            return self.batch.in_lanes(ask(links.id, seconds))
-        return ask(self.batch.in_lanes(links.id), seconds)
+        if self._timetable.contacts is not None:
+            return self.batch.look_up(self._timetable.exists, links, seconds)
+        is_near = self.batch.lengths_at(seconds) <= self._timetable.range
+        return is_near & self.batch.in_lanes(links.id != SPARE)

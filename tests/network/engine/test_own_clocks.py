@@ -1,11 +1,13 @@
 """Nodes with their own periods share a batch, and get the bits of a batch for each clock."""
 
+import pandas as pd
 import pytest
 from settings_to_try import ENCODINGS
 
 from graphlms import Scenario
 from graphlms.agents.guard import reads_count
 from graphlms.network.engine.loop import RoundLoop
+from graphlms.network.links import listed
 from graphlms.scenarios import timing
 from graphlms.scenarios.setup import prepare
 
@@ -48,6 +50,17 @@ def test_a_count_in_each_lane_changes_no_bit(inline, monkeypatch, name):
     monkeypatch.setattr(timing, "FEW_CLOCKS", 10)
     assert batches(scenario) == 10
     assert inline.run(scenario).digest == shared.digest
+
+
+@pytest.mark.parametrize("name", ["auto", "random", "frames"])
+def test_a_list_of_messages_is_booked_like_the_whole_array(inline, monkeypatch, name):
+    scenario = OWN | {"algorithm": [CASES[name][0]]} | CASES[name][1]
+    results = []
+    for cost in (1e-9, 1e9):
+        monkeypatch.setattr(listed, "_COST", cost)
+        results.append(inline.run(scenario))
+    for table in ("links", "traffic"):
+        pd.testing.assert_frame_equal(*(result.tables[table] for result in results), rtol=1e-12)
 
 
 @pytest.mark.parametrize(
