@@ -1,7 +1,7 @@
 """Taking a program through an iteration, from one exchange to the next."""
 
-import inspect
 from collections.abc import Sequence
+from types import GeneratorType
 from typing import Any
 
 from graphlms.agents.guard import is_users, isolate, named_lanes
@@ -11,6 +11,8 @@ from graphlms.agents.peers import Peers
 from graphlms.agents.program import Exchanges, Program
 from graphlms.agents.round import Round
 from graphlms.agents.rule import Rule
+
+_SEVERAL = (tuple, list)
 
 
 class Execution:
@@ -27,7 +29,8 @@ class Execution:
         """All that the node sends for this algorithm."""
         self._probing = [port for port in self.ports if port.encoding.probe]
         self._observers = [r for r in program.rules if type(r).observe is not Rule.observe]
-        self._exchanges = len({port.exchange for port in program.ports})
+        exchanges = range(len({port.exchange for port in program.ports}) + 1)
+        self._due = [{p for p in program.ports if p.exchange == at} for at in exchanges]
         self._is_users = is_users(program)
         settings, node = program.settings, program.mixer.node
         is_plain = not settings.momentum and settings.local_steps == 1
@@ -63,17 +66,17 @@ class Execution:
 
     def _checked(self, now: Round) -> Exchanges:
         """Hosts exchange frames of a fixed layout, so a user's program must keep to its ports."""
-        program, name = self.program, type(self.program).__name__
+        program = self.program
         now.estimate = program.now.estimate = now.estimate.copy()
         steps: Any = program.iterate(now.copy())
         sent: Any = None
-        for exchange in range(self._exchanges + 1):
+        for exchange, due in enumerate(self._due):
             try:
-                sent = steps.send(sent) if inspect.isgenerator(steps) else ()
+                sent = steps.send(sent) if type(steps) is GeneratorType else ()
             except StopIteration:
                 sent = ()
-            due = {port for port in program.ports if port.exchange == exchange}
-            if set(sent if isinstance(sent, tuple | list) else [sent]) != due:
+            if ({*sent} if isinstance(sent, _SEVERAL) else {sent}) != due:
+                name = type(program).__name__
                 raise TypeError(
                     f"{name}.iterate must yield its ports once in each iteration, in the order of "
                     f"`setup`: yield {exchange + 1} should be {_listed(due)}. Ports that go "

@@ -23,6 +23,12 @@ def is_users(owner: object) -> bool:
     return not isinstance(origin_of(type(owner)), type)
 
 
+def mentions(owner: object, *words: str) -> bool:
+    """Whether any of the words stands in the file of a user's class."""
+    origin = origin_of(type(owner))
+    return isinstance(origin, tuple) and any(word in origin[1] for word in words)
+
+
 def passes_keyword(kind: type, keyword: str) -> bool:
     """Whether any method of the class calls something with that keyword argument."""
     methods = [vars(base).values() for base in kind.__mro__]
@@ -104,8 +110,11 @@ def named_lanes(lanes: int) -> Callable[[Any], Any]:
 
 
 def verdicts(degree: int, lanes: int) -> Check:
+    in_shape = shaped("degree × lanes", degree, lanes)
+
     def check(result: Any) -> Array:
-        array = shaped("degree × lanes", degree, lanes)(result)
+        if (array := in_shape(result)).dtype == bool:
+            return array
         if len(others := array[(array != 0) & (array != 1)]):
             raise _UnfitError(f"{others[0]}, but a verdict is true or false")
         return array.astype(bool)

@@ -9,10 +9,10 @@ import numpy as np
 from graphlms.agents.algorithm import Algorithm, Encoding
 from graphlms.agents.assumptions import KEPT_SUM, Assumption
 from graphlms.agents.context import Context, Objection, rounded
-from graphlms.agents.guard import is_users, passes_keyword
+from graphlms.agents.guard import is_users, mentions, passes_keyword
 from graphlms.agents.measure import Measure
 from graphlms.agents.memory import Array
-from graphlms.agents.messages.port import GuardedPort, Port
+from graphlms.agents.messages.port import CheckedPort, GuardedPort, Port
 from graphlms.agents.node import Node
 from graphlms.agents.part import Part
 from graphlms.agents.plugins import Plugins, is_plugin
@@ -234,7 +234,8 @@ class Program(Part[Algorithm]):
         Other keywords change the encoding, which is that of `[algorithm.estimates]`.
         """
         settings, mixed = self.settings, mixed and not each
-        port = (GuardedPort if is_users(self) else Port)(
+        users = GuardedPort if mentions(self, "received", "heard") else CheckedPort
+        port = (users if is_users(self) else Port)(
             self.node,
             "estimates",
             entries,

@@ -1,7 +1,6 @@
 """What a node has in hand during one iteration."""
 
 from collections.abc import Callable
-from copy import copy
 
 import numpy as np
 
@@ -67,8 +66,8 @@ class Round:
         raise NotImplementedError
 
     def copy(self) -> "Round":
-        twin = copy(self)
-        vars(twin).update({k: v.copy() for k, v in vars(self).items() if isinstance(v, Array)})
+        twin = object.__new__(type(self))
+        twin.__dict__ = {k: v.copy() if type(v) is Array else v for k, v in vars(self).items()}
         return twin
 
 

@@ -25,6 +25,8 @@ REGRESSION = {"data": {"problem": "regression", "filters": 1}, "report": {"fault
 PRINCIPAL = {"trust": "principal"}
 RADIO = {"rate": 250e3, "latency": 0.02, "jitter": 0.005, "queue": 16}
 PLUGINS = """
+from dataclasses import replace
+
 from graphlms.agents.messages.codecs import DitheredQuantizer
 from graphlms.agents.mixing.trust import Principal
 from graphlms.agents.programs.gradient_tracking import GradientTracking
@@ -34,7 +36,7 @@ class Program(GradientTracking): ...
 class Rule(Principal): ...
 class Codec(DitheredQuantizer):
     def setup(self):
-        self.settings.bits = 6
+        self.settings = replace(self.settings, format="float64", bits=6)
         super().setup()
 class Fault(Loss): ...
 """

@@ -97,8 +97,8 @@ class Port:
             self.heard = self.heard | heard
 
 
-class GuardedPort(Port):
-    """A port that checks and copies, since a user's program may write to whatever it holds."""
+class CheckedPort(Port):
+    """A port that checks and copies what a user's program sends."""
 
     def send(self, value: Any, *, when: Any = None) -> Self:
         value = np.array(
@@ -109,7 +109,8 @@ class GuardedPort(Port):
             raise TypeError(
                 f"port {self.name} was given the shape {value.shape}, not {words}: {self.shape}"
             )
-        return super().send(value, when=None if when is None else self._mask(when))
+        self.value, self.when = value, None if when is None else self._mask(when)
+        return self
 
     def _mask(self, when: Any) -> Array:
         if not self.may_skip:
@@ -121,6 +122,10 @@ class GuardedPort(Port):
                 f"but is {mask.dtype} of the shape {mask.shape}"
             )
         return np.broadcast_to(mask, lanes)
+
+
+class GuardedPort(CheckedPort):
+    """It also copies what was heard, for a program that reads that itself and may write to it."""
 
     def open(self, iteration: Count) -> None:
         super().open(iteration)

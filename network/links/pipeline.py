@@ -6,7 +6,7 @@ import numpy as np
 
 from graphlms.agents.counts import Count, some
 from graphlms.agents.memory import Array
-from graphlms.agents.messages.port import Port
+from graphlms.agents.messages.port import CheckedPort, Port
 from graphlms.agents.messages.stream import Stream
 from graphlms.network.faults.base import Distorting, Forging, Garbling
 from graphlms.network.faults.plan import FaultPlan, of
@@ -56,11 +56,11 @@ class Pipeline:
         self._sends_as_is = stream.is_verbatim and stream.period == 1 and not is_altered
         self.is_direct = self._sends_as_is and self._is_untouched and self._comes_at_once()
         """Whether the port hears just what was sent in every iteration, and so needs no opening."""
-        self._shares_value = self.is_direct and stream.dtype == np.float32
+        self._shares_value = self.is_direct and stream.dtype == np.float32 and type(port) is Port
         """A model is mixed from the copy that the neighbours read too, which is in the cache."""
 
     def _comes_at_once(self) -> bool:
-        return not (self.mailbox or self.port.remembers) and type(self.port) is Port
+        return not (self.mailbox or self.port.remembers) and type(self.port) in (Port, CheckedPort)
 
     def _needs_presence(self) -> bool:
         return self.stream.may_stay_silent or self._fates.nodes_may_be_down
