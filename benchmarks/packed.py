@@ -1,4 +1,4 @@
-"""`--inline`, ledger and metrics on, against a tuned script that has neither, on seven graphs.
+"""`--inline`, ledger and metrics on, against a tuned script that has neither, in ten shapes.
 
 graphlms's time is that of the whole call, from the scenario to the tables. The script's is that of
 its loop alone. Both are processor time, and the contenders take turns.
@@ -22,6 +22,9 @@ CASES = [
     ({"kind": "erdos-renyi", "nodes": 200}, 10),
     ({"kind": "geometric", "nodes": 500}, 1),
     ({"kind": "barabasi-albert", "nodes": 1000, "neighbors": 3}, 1),
+    ({"kind": "barabasi-albert", "nodes": 200, "neighbors": 2}, 30),
+    ({"kind": "ring", "nodes": 2000}, 1),
+    ({"kind": "complete", "nodes": 20}, 50),
 ]
 
 

@@ -1,6 +1,8 @@
 """A host as a Ray actor."""
 
+import os
 import sys
+from contextlib import suppress
 
 from graphlms.network.runtime.checkpoint import Checkpoint
 from graphlms.network.runtime.host import Host
@@ -16,6 +18,9 @@ class HostActor(Host):
         import ray
 
         super().__init__()
+        if sys.platform == "linux":  # a host that a frame wakes then lets its sender finish first
+            with suppress(OSError):
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         hidden = [name for name in _UNNEEDED if name not in sys.modules]
         sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
         try:

@@ -34,6 +34,11 @@ _ENVIRONMENT = {
     "RAY_worker_niceness": "0",  # at Ray's 15, any busy process starves the actors
     "RAY_max_io_workers": "1000",  # raises the limit of the "too many workers" warning
     "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0",
+    # Nothing reads Ray's statistics, and its schedule of resources hardly changes.
+    "RAY_enable_metrics_collection": "0",
+    "RAY_event_stats": "0",
+    "RAY_task_events_report_interval_ms": "0",
+    "RAY_raylet_report_resources_period_milliseconds": "1000",
     "OPENBLAS_NUM_THREADS": "1",
 }
 _LONGEST_TEMP_PARENT = 24  # Ray's socket paths must fit in 103 bytes
