@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from graphlms.agents.plugins import origin_of
+
 Array = np.ndarray
 _FEW_NUMBERS = 1000
 """Up to so many, a mask is quicker than a list of lanes."""
@@ -91,8 +93,14 @@ class Memory:
             if array.dtype != state.model_type or not array.flags.f_contiguous:
                 state.set(array)
 
+    def name_all(self) -> None:
+        """Call it when the owners have been set up."""
+        for owner in self.owners:
+            owner.name_state()
+
     def of(self, *owners: object) -> "Memory":
         """The part that belongs to those owners."""
+        self.name_all()
         part = copy(self)
         part._states = {n: s for n, s in self._states.items() if any(s.owner is o for o in owners)}
         return part
@@ -151,10 +159,17 @@ class Memory:
 
 
 class Stateful:
-    """Has state, which takes the name of the attribute that it is first assigned to."""
+    """Has state, which takes the name of the attribute that holds it."""
 
     _unnamed: Any = None
     """Objects not yet assigned to an attribute, by id, each with the call that names it."""
+
+    def __init_subclass__(cls) -> None:
+        """A user's `setup` may give its state another value at once, so every assignment is looked
+        at. That would slow the built-ins down, whose state is named when it is first needed."""
+        super().__init_subclass__()
+        if not isinstance(origin_of(cls), type):
+            cls.__setattr__ = Stateful._set_and_name  # type: ignore[method-assign,assignment]
 
     def __init__(self, memory: Memory) -> None:
         self._memory, self._unnamed = memory, {}
@@ -185,10 +200,16 @@ class Stateful:
     def _name_later(self, thing: object, name_it: Callable[[str], object]) -> None:
         self._unnamed[id(thing)] = (thing, name_it)
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def _set_and_name(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)
         if self._unnamed and id(value) in self._unnamed:
             self._unnamed.pop(id(value))[1](name)
+
+    def name_state(self) -> None:
+        """Of two attributes that hold the same thing, the later one names it."""
+        if self._unnamed and type(self).__setattr__ is object.__setattr__:
+            for name, value in list(vars(self).items())[::-1]:
+                self._set_and_name(name, value)
 
     def has_lost_state(self) -> bool:
         """Whether some state was never assigned to an attribute."""

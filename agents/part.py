@@ -20,6 +20,7 @@ class Part(Stateful, Generic[S]):
         self.node, self.settings = node, settings
         self._prepare()
         self.setup(**options)
+        self.name_state()
 
     def _prepare(self) -> None:
         """A base class's own set-up, which a subclass's `setup` need not call."""

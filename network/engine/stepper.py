@@ -87,6 +87,8 @@ class Stepper:
         self._node_trace = NodeTrace(experiment, self.world, self.executions)
         self._downtime = Downtime(self.faults, self.node.memory)
         self._memories = {"node": self.node.memory, "surroundings": batch.memory}
+        for memory in self._memories.values():
+            memory.name_all()
         self._audits = [
             StateAudit(owner, memory)
             for memory in self._memories.values()

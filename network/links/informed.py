@@ -104,6 +104,7 @@ class _Encoders:
         encoding = replace(port.encoding, change=None, to="all", probe=None)
         codec = make(node, encoding, codec.entries)
         self._stream = Stream(node, codec, stream.entries, stream.period, stream.phase, False, True)
+        node.memory.name_all()
         self._memory, self._blank = node.memory, node.memory.read()
         self._kept = {name: _Kept(batch.memory, array) for name, array in self._blank.items()}
 

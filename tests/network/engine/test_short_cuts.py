@@ -2,6 +2,11 @@
 
 import pytest
 from scenario_generator import random_scenario
+from timed_scenarios import random_mixture, random_shared_air
+
+from graphlms import Scenario
+from graphlms.network.engine.loop import RoundLoop
+from graphlms.scenarios.setup import prepare
 
 IDLE_FAULTS = """
 import numpy as np
@@ -27,7 +32,7 @@ def test_the_generator_reaches_the_extremes():
 @pytest.mark.parametrize("seed", range(20))
 def test_faults_that_never_fire_change_nothing(inline, tmp_path, seed):
     """With them, nothing may be taken for granted or shared: no link is sure, no node is sure to
-    be up, the world needs signals of its own, and no batch has a spare slot."""
+    be up, and the world needs signals of its own."""
     (tmp_path / "idle.py").write_text(IDLE_FAULTS)
     scenario = random_scenario(seed)
     kinds = ["Downs", "Senses", *["Drops"] * ("kind" in scenario["graph"])]
@@ -38,3 +43,13 @@ def test_faults_that_never_fire_change_nothing(inline, tmp_path, seed):
     for table in ("links", "traffic"):
         ours, theirs = (getattr(r, table).select_dtypes("number") for r in (short, general))
         assert ours.to_numpy() == pytest.approx(theirs.to_numpy(), rel=1e-12, nan_ok=True)
+
+
+@pytest.mark.parametrize("make", [random_scenario, random_shared_air, random_mixture])
+def test_every_state_of_a_built_in_is_held_as_an_attribute(make):
+    """It is named only after its owner is set up, and would else be missing from checkpoints."""
+    for seed in range(20):
+        for job in prepare(Scenario(make(seed))).job.split():
+            stepper = RoundLoop(job.experiment, job.topology, job.problem).steppers[0]
+            owners = stepper.node.memory.owners + stepper.batch.memory.owners
+            assert not [owner for owner in owners if owner.has_lost_state()]
