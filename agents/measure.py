@@ -20,7 +20,7 @@ TAKEN = frozenset(
     sending_energy_j sending_s sent settled signal_bytes sleep_energy_j status steps target
     theory_msd_db theory_note time_note timeslot_s timeslots to_target training_loss
     total_bytes transmissions
-    unmet waiting_s x y
+    unmet waiting_s x y by_run dead_nodes survivors_msd_db survivors_mse
     """.split()  # noqa: SIM905
 )
 """The results use these names themselves."""

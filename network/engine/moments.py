@@ -12,8 +12,6 @@ from graphlms.agents.memory import Array, Stateful
 from graphlms.agents.messages.port import Port
 from graphlms.agents.program import Program
 from graphlms.network.engine.experiment import Experiment
-from graphlms.network.faults.base import Crashing
-from graphlms.network.faults.plan import of
 from graphlms.network.lanes.draws import SPAN
 from graphlms.network.links.columns import Column
 from graphlms.network.links.ledger import Ledger
@@ -65,7 +63,6 @@ class Moments(Stateful):
         self._experiment = experiment
         self._is_on = experiment.moments and not experiment.muted
         self._world, self._faults = world, world.faults
-        self._crashes = of(world.faults.downing, Crashing)
         self._programs, self._ledgers = programs, ledgers
         self._ports = [_estimates_port(program) for program in programs]
         self._received_bytes = ledgers[0].columns.index(Column.RECEIVED_BYTES)
@@ -75,18 +72,15 @@ class Moments(Stateful):
         self.received = self._kept(np.zeros((len(programs), batch.width, batch.size)))
         """The bytes that each ledger had booked as received at the previous moment."""
 
-    def settle(self, span: range, alive: Array | None) -> tuple[NodeMoments, LinkMoments]:
-        """The run's last iteration is a moment too, which a longer run would pass over."""
+    def settle(self, span: range, dead: Array) -> tuple[NodeMoments, LinkMoments]:
+        """The run's last iteration is a moment too, which a longer run would pass over. The `dead`
+        lanes are those at the end of the span."""
         if not self._is_on:
             return NO_MOMENTS
         is_due = span.stop % stride(span.stop, self._experiment) == 0
         if not (is_due or span.stop == self._experiment.iterations):
             return NO_MOMENTS
         received = np.array([ledger.by_link[self._received_bytes] for ledger in self._ledgers])
-        dead = np.zeros(self._batch.lanes, bool) if alive is None else ~alive[-1]
-        for crash in self._crashes:
-            if crash.scope.fires_at(span[-1]):
-                dead |= crash.scope.mask_at(span[-1])
         taken = self._nodes(span[-1], dead), self._links(span[-1], received - self.received, dead)
         if is_due:
             self.error[...] = self.count[...] = 0
@@ -94,7 +88,7 @@ class Moments(Stateful):
         return taken
 
     def add(self, squares: Array, scored: Array, alive: Array | None) -> None:
-        """Add a span's errors to the sums for the next moment. `alive` lanes have charge left."""
+        """Add a span's errors to the sums for the next moment. `alive` lanes began with charge."""
         if not self._is_on:
             return
         if scored.all() and alive is None:

@@ -193,7 +193,8 @@ class Stepper:
             audit.check()
         if time := self._time:
             time.settle(span)
-        records = self.scores.settle(span, time.keeper.was_alive if time else None)
+        charge = (time.keeper.was_alive, time.keeper.alive()) if time else (None, None)
+        records = self.scores.settle(span, *charge)
         records.traced_nodes, records.traced_links = self._node_trace.settle(span)
         if time:
             time.keeper.settle(records, self.ledgers[0])

@@ -121,11 +121,14 @@ class FaultPlan:
                 x, y = np.where(faulty, fault.sense(readings, iteration), readings)
         return x, y
 
-    def scored(self, span: range) -> Array:
-        """iterations × lanes: the honest nodes that have not crashed."""
-        masks = [fault.scope.targets for fault in self._liars]
-        masks += [f.scope.cut(span, f.fires) for f in self._crashes if f.scope.touches(span)]
-        return ~self._either(span, masks)
+    def honest(self, span: range) -> Array:
+        """iterations × lanes: the nodes that never lie."""
+        return ~self._either(span, [fault.scope.targets for fault in self._liars])
+
+    def crashed(self, span: range) -> Array:
+        """iterations × lanes."""
+        crashes = [f for f in of(self.downing, base.Crashing) if f.scope.touches(span)]
+        return self._either(span, [crash.scope.fired for crash in crashes])
 
     def crashed_senders(self, iteration: int) -> Array:
         return self.senders_among([f for f in self._crashes if iteration in f.scope.period])

@@ -168,8 +168,9 @@ class World(Stateful):
         """The measures beside the headline that have a value for each lane."""
         return {}
 
-    def errors(self, scored: Array) -> Errors:
-        """The span's errors. `scored` marks the lanes that the faults leave to be scored."""
+    def errors(self, scored: Array, dead: Array) -> Errors:
+        """The span's errors. `scored` marks the honest lanes. One that is `dead` counts too, with
+        the estimate that it held last."""
         no_predictions = np.empty((0, len(scored), self._algorithms))
         return Errors(self._squares, scored, np.zeros((len(scored), 1)), no_predictions)
 

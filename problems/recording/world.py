@@ -97,12 +97,14 @@ class RecordedWorld(World):
     def end(self, iteration: int, programs: list[Program]) -> None:
         self._predictors.end(iteration, programs)
 
-    def errors(self, scored: Array) -> Errors:
-        outputs, made = self._outputs, self._predictors.made
-        scored = scored & made & ~np.isnan(outputs)
+    def errors(self, scored: Array, dead: Array) -> Errors:
+        """A dead node predicts nothing, so it counts with the baseline's error."""
+        outputs, made = self._outputs, self._predictors.made & ~dead
+        scored = scored & (made | (dead & ~np.isnan(self._baselines))) & ~np.isnan(outputs)
         predictions = np.where(made, self._predictors.predictions, np.nan)
 
         def squares(predicted: Array) -> Array:
+            predicted = np.where(dead, self._baselines, predicted) if dead.any() else predicted
             return np.where(scored, np.square(predicted - outputs), 0)
 
         return Errors(
