@@ -23,6 +23,11 @@ def measures_of(summary: dict[str, Any]) -> dict[str, Measure]:
     return {measure.name: measure for measure in (COST_GAP, DISAGREEMENT, *HELD_OUT)}
 
 
+def survivors_key(headline: Measure) -> str:
+    """The key of the headline without the dead nodes."""
+    return f"survivors_{headline.name}"
+
+
 def finished(summary: dict[str, Any]) -> dict[str, Facts]:
     """The facts of the algorithms that did not diverge."""
     return {name: f for name, f in summary["algorithms"].items() if not f.get("diverged")}

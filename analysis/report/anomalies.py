@@ -2,7 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
+from graphlms.agents.memory import Array
 from graphlms.analysis.report.view import Run
+from graphlms.network.faults import FAULTS, Distorting, Forging, Garbling
 
 
 class Group(NamedTuple):
@@ -23,11 +27,24 @@ def stuck(run: Run, algorithm: str, most: int) -> Group:
 
 
 def misheard(run: Run, algorithm: str, most: int) -> Group:
-    seen = run.behaviours[algorithm]
+    seen, suspects = run.behaviours[algorithm], _may_be_altered(run)
+    nodes = [node for node in seen.misheard(len(run.labels)) if suspects[node]][:most]
     return Group(
         "Nodes whose neighbours heard other values than they held",
-        {node: f"off by {seen.mean_gap[node]:.2g} on average" for node in seen.misheard(most)},
+        {node: f"off by {seen.mean_gap[node]:.2g} on average" for node in nodes},
     )
+
+
+def _may_be_altered(run: Run) -> Array:
+    """The nodes whose messages a fault can change. Elsewhere a gap is the work of an encoding or a
+    delay, however unevenly that falls on the nodes."""
+    suspects = np.zeros(len(run.labels), bool)
+    for index, fault in enumerate(run.summary["faults"]):
+        kind = FAULTS.get(fault["kind"])
+        if kind is None or issubclass(kind, Forging | Garbling | Distorting):
+            targets = run.result.arrays[f"faults/{index}"]
+            suspects[run.ends[0, targets] if "links" in fault else targets] = True
+    return suspects
 
 
 def worst(run: Run, algorithm: str, most: int) -> Group:

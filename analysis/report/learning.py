@@ -10,11 +10,12 @@ import pandas as pd
 from graphlms.agents.memory import Array
 from graphlms.analysis.report import drawing, plots_graph
 from graphlms.analysis.report.layout import MOST_EDGES, lay_out
-from graphlms.analysis.report.page import Block, Listing, Page, Plot, Table, sentences
+from graphlms.analysis.report.page import Block, Listing, Page, Plot, Table
 from graphlms.analysis.report.sheet import Sheet
 from graphlms.analysis.results.evidence import chosen, evidence_rows, verdict
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.units import amount, number, percent
+from graphlms.analysis.results.wording import sentences
 from graphlms.readers.labels import counted
 
 MOST_GRAPHS = 9

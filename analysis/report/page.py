@@ -142,8 +142,3 @@ def templates() -> Environment:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["kind"] = lambda block: type(block).__name__
     return environment
-
-
-def sentences(*parts: object) -> str:
-    """A caption from those parts that apply."""
-    return " ".join(str(part) for part in parts if part)

@@ -1,88 +1,49 @@
 """What the reports of a run, a sweep and a comparison have in common."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from graphlms.analysis.report import plots_costs
 from graphlms.analysis.report.drawing import MOST_BANDS
-from graphlms.analysis.report.page import Block, Listing, Plot, Row, Table, sentences
+from graphlms.analysis.report.page import Block, Listing, Plot, Row, Table
+from graphlms.analysis.results.differences import Difference
 from graphlms.analysis.results.entries import Entry, pareto_front, scenario_text
+from graphlms.analysis.results.in_short import unmet
+from graphlms.analysis.results.older import leaves_out_the_dead
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.units import (
     amount,
-    caveats,
     duration,
     energy,
     first_death,
-    living,
     number,
+    out_of,
     percent,
     size,
     span,
+    unreached,
 )
+from graphlms.analysis.results.wording import interval_text, replay, sentences, target_phrase
 from graphlms.readers.labels import counted
 
 MOST_CURVES = 20
-_MOST_UNMET = 8
 ITERATION = {"wait": "round", "free": "slot"}
 """What an iteration is called under each clock."""
-
-
-def listed(names: Sequence[str], most: int) -> str:
-    if len(names) > most:
-        names = [*names[:most], f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
-def named(entries: Sequence[Entry]) -> str:
-    """The entries' labels, in quotes, since a name such as everyone would read as a plain word."""
-    return listed([f"“{entry.label}”" for entry in entries], 3)
-
-
-def ranking(entries: Sequence[Entry]) -> str:
-    """Which has the least error, and what speaks against relying on that."""
-    ranked = sorted((e for e in entries if math.isfinite(e.error)), key=lambda e: e.rank)
-    if not ranked:
-        return "There is no final error to give."
-    best, worst = ranked[0], ranked[-1]
-    low, high = (best.headline.text(entry.error, with_unit=True) for entry in (best, worst))
-    first, last = ("least", "greatest")[:: best.headline.sign]
-    verdict = f"The {first} final {best.headline.noun} is {low}, with {named([best])}, "
-    verdict += f"and the {last} {high}, with {named([worst])}."
-    if low == high:
-        verdict = f"The final {best.headline.noun} is {low} with {named(ranked)}."
-    close = [
-        e
-        for e in ranked[1:]
-        if e.interval[0] <= best.interval[1] and not e.interval[1] < best.interval[0]
-    ]
-    moving = [entry for entry in ranked if entry.is_unsettled]
-    is_single = best.summary["runs"] == 1 == best.replicates and not best.summary["baseline"]
-    return sentences(
-        verdict,
-        low != high and close and f"The best one's interval overlaps that of {named(close)}.",
-        low != high and is_single and "That is from a single run, so chance may play a part.",
-        moving and f"The error of {named(moving)} is still moving, and is no steady state.",
-        unmet(ranked),
-    )
-
-
-def unmet(entries: Sequence[Entry]) -> str:
-    """The assumptions that were not met, as far as there is room for them."""
-    lines = [line for entry in entries for line in caveats(entry.label, entry.facts)]
-    more = len(lines) - _MOST_UNMET
-    return sentences(*lines[:_MOST_UNMET], more > 0 and f"summary.json has {more:,} more such.")
 
 
 def scores(entry: Entry) -> Row:
     facts, (low, high) = entry.facts, entry.interval
     baseline, alone = entry.value("baseline_mse"), facts.get("alone_mse")
-    error = "all dead" if entry.has_died_out else entry.headline.text(entry.error)
+    by_run, dead = facts["by_run"] if entry.is_uneven else {}, facts.get("dead_nodes")
     return {
-        entry.headline.title: error,
+        entry.headline.title: entry.headline.text(entry.error),
+        "Survivors alone": entry.headline.text(entry.survivors),
+        "Median run": entry.headline.text(by_run.get("median")),
+        "Worst run": entry.headline.text(by_run.get("worst")),
         "Assumptions unmet": amount(len(facts.get("unmet", ())) or None),
         "After": duration(facts.get("seconds")),
         "Settled": {True: "yes", False: "no", None: "–"}[facts.get("settled")],
@@ -97,10 +58,10 @@ def scores(entry: Entry) -> Row:
         "Missed links": percent(facts["missed_links"]),
         "Liars' links": percent(facts["dishonest_links"]),
         "Delivery": percent(facts.get("delivery") if facts.get("seconds") else None),
-        "Bytes": size(facts["total_bytes"]),
-        "Energy": energy(facts["energy_j"]),
+        "Bytes in all": size(facts["total_bytes"]),
+        "Energy in all": energy(facts["energy_j"]),
         "First death": first_death(facts, entry.summary),
-        "Living nodes": living(facts, entry.summary),
+        "Dead nodes": out_of(dead, entry.summary["nodes"]) if dead else "–",
     }
 
 
@@ -113,14 +74,15 @@ def scores_caption(entries: Sequence[Entry]) -> str:
         scoring = f"The baseline is {baselines}; a ratio below 1 beats it."
     elif entries[0].summary.get("scores_mean"):
         scoring = (
-            "It is that of the mean of the honest, live nodes' last estimates, averaged over the "
+            "It is that of the mean of the honest nodes' last estimates, averaged over the "
             "runs. No node holds that mean, and the nodes' own may do worse."
         )
     else:
         scored = "the last tenth of the iterations"
         if any("partial" in entry.summary for entry in entries):
             scored += " (in partial results, over as many as they state)"
-        scoring = f"It is averaged over {scored}, the runs and the honest, live nodes."
+        scoring = f"It is averaged over {scored}, the runs and the honest nodes."
+    last = "the baseline's error" if entries[0].headline.is_rough else "the estimate it held last"
     energy_notes = filter(None, (entry.facts.get("energy_note") for entry in entries))
     return sentences(
         entries[0].headline.meaning or f"The headline measure is {entries[0].headline.noun}.",
@@ -129,7 +91,13 @@ def scores_caption(entries: Sequence[Entry]) -> str:
         any_has("seconds") and "After is the network's own time at the end of the run.",
         any_has("living_nodes")
         and "The first death is when a battery first runs out, averaged over the runs in which "
-        "one does. Only living nodes have an error.",
+        "one does.",
+        any(entry.facts.get("dead_nodes") for entry in entries)
+        and f"A dead node counts with {last}; the survivors' figure leaves it out.",
+        any(leaves_out_the_dead(entry.summary, entry.algorithm) for entry in entries)
+        and "An earlier version left the dead nodes out.",
+        any(entry.is_uneven for entry in entries)
+        and "The median and the worst run are given where the mean would hide them.",
         any_has("alone_mse")
         and "Alone is the same model at nodes that exchange no message at all, so the step from "
         "there to the MSE is what the messages bought.",
@@ -142,7 +110,7 @@ def scores_caption(entries: Sequence[Entry]) -> str:
         "missed links the share within clusters that are not.",
         any_has("dishonest_links")
         and "Liars' links are the share of links from liars that are trusted.",
-        "Bytes and energy are those of the whole network in one run.",
+        "Bytes and energy are those of the whole network in one whole run, however far it got.",
         *(f"No energy is given: {note}." for note in list(energy_notes)[:1]),
     )
 
@@ -163,13 +131,33 @@ def _interval_caption(entries: Sequence[Entry]) -> str:
     return "The interval is over the runs, on one graph."
 
 
-def to_target(entry: Entry) -> Row:
+Naming = Callable[[Entry], Row]
+"""Gives the columns that say whose row it is."""
+
+
+def by_label(entry: Entry) -> Row:
+    return {"Algorithm": entry.label}
+
+
+def target_table(entries: Sequence[Entry], naming: Naming = by_label) -> Iterator[Block]:
+    aiming = {e.summary["target"]: e for e in entries if e.summary["target"] is not None}
+    if not aiming:
+        if note := entries[0].summary.get("target_note"):
+            yield f"There is no target to count the costs up to: {note}."
+        return
+    headline, rows = entries[0].headline, []
+    for entry in entries:
+        own = headline.text(entry.summary["target"] if len(aiming) > 1 else None, with_unit=True)
+        rows.append(naming(entry) | {"Target": own} | _to_target(entry))
+    goal = "the target" if len(aiming) > 1 else target_phrase(*aiming.values())
+    title = f"To reach {goal} and stay there"
+    yield Table(rows, _target_caption(entries), tuple(naming(entries[0])), title)
+
+
+def _to_target(entry: Entry) -> Row:
     reached, first = entry.facts["to_target"], "Time" if entry.is_timed else "Iterations"
     if reached is None:
-        if entry.summary["target"] is None:
-            return {first: "–"}
-        some = entry.facts.get("reached_target")
-        return {first: f"reached by {some} of {entry.replicates}" if some else "not reached"}
+        return {first: unreached(entry.facts, entry.summary)}
     noun = ITERATION.get(entry.facts.get("clock", ""))
     return {
         "Time": duration(reached.get("seconds")),
@@ -181,27 +169,57 @@ def to_target(entry: Entry) -> Row:
     }
 
 
-def target_caption(entry: Entry) -> str:
-    curve = (
-        "moving mean over a tenth of the iterations" if entry.headline.is_rough else "mean curve"
-    )
+def _target_caption(entries: Sequence[Entry]) -> str:
+    headline = entries[0].headline
+    curve = "moving mean over a tenth of the iterations" if headline.is_rough else "mean curve"
     default = ", or by default 3 dB above the best final MSD"
-    if not (entry.headline.is_error and entry.headline.unit == "dB"):
-        default = ", or by default 95% of the way to the best final value"
-        default *= not entry.headline.is_rough
-    return (
-        f"What is spent until the {curve} first reaches the target. The target is "
-        f"report.target{default}. One that is met at the start is no target."
+    if not (headline.is_error and headline.unit == "dB"):
+        default = ", or by default 95% of the way to the best final value" * (not headline.is_rough)
+    return sentences(
+        f"What is spent until the {curve} meets the target for the rest of the run. The final "
+        f"value must meet it too. The target is report.target{default}.",
+        any(entry.replicates > 1 for entry in entries)
+        and "Costs are means over the seeds, if all reach it.",
+        any(e.cell is not None and e.source and "targets" not in e.source.tables for e in entries)
+        and "For a sweep that an earlier version stored, they are known to a hundredth of the run.",
     )
 
 
-def target_text(entry: Entry) -> str:
-    return entry.headline.text(entry.summary["target"], with_unit=True)
+def differences_table(
+    differences: Sequence[Difference],
+    against: Callable[[Difference], str],
+    naming: Naming = by_label,
+) -> Iterator[Table]:
+    if not differences:
+        return
+    rows, headline = [], differences[0].entry.headline
+    for difference in differences:
+        pairs, worse, _ = difference.pairs
+        rows.append(
+            naming(difference.entry)
+            | {"Against": against(difference), "Difference": headline.gap(difference.value)}
+            | {"95% interval": interval_text(difference)}
+            | {"Worse in": f"{worse:,} of {pairs:,}" if pairs > 1 else "–"}
+        )
+    yield Table(
+        rows,
+        f"Differences in the final {headline.noun}. Both sides of each see the same random numbers "
+        "in a run, or with a swept seed, so they are paired. That can show a difference where "
+        "their own intervals overlap. The last column counts those runs or seeds."
+        if any(row["Worse in"] != "–" for row in rows)
+        else f"Differences in the final {headline.noun}. An interval needs pairs of runs.",
+        (*naming(differences[0].entry), "Against"),
+        "Paired differences",
+    )
 
 
-def target_phrase(entry: Entry) -> str:
-    headline, value = entry.headline, target_text(entry)
-    return f"an error of {value}" if headline.is_error else f"{value} in {headline.noun}"
+def worst_runs(entries: Sequence[Entry], naming: Naming = by_label) -> Table:
+    return Table(
+        [naming(e) | {"To repeat it": replay(e, Path())} for e in entries if e.is_uneven],
+        "Each command is for the results folder, and repeats the worst run alone.",
+        (*naming(entries[0]), "To repeat it"),
+        "The worst runs",
+    )
 
 
 def told_apart(entries: Sequence[Entry], by: Sequence[object]) -> list[Entry]:

@@ -50,6 +50,12 @@ def deviation_curves(result: Result, entries: Sequence[Entry], sheet: Sheet) -> 
             # Dark and on top, since a good prediction lies on its measured curve.
             axes.plot(curve["iteration"], curve["theory"], "--", color="black", lw=0.8, zorder=3)
     drawing.bands(axes, ranges)
+    dotted: dict[str, Any] = {"ls": ":", "lw": 1.1}
+    if dying := [e for e in entries if "survivors" in e.curve and e.curve["survivors"].count()]:
+        for entry in dying:
+            color = mark(entry.series)["color"]
+            axes.plot(entry.curve["iteration"], entry.curve["survivors"], c=color, **dotted)
+        keys.append((Line2D([], [], c="black", **dotted), "survivors alone"))
     if any("theory" in e.curve and e.curve["theory"].notna().any() for e in entries):
         keys.append((Line2D([], [], ls="--", color="black", lw=0.8), "theory"))
     _shade_faults(axes, result.summary)

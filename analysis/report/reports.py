@@ -12,6 +12,7 @@ from graphlms.analysis.report.run import run_page
 from graphlms.analysis.report.search import search_page
 from graphlms.analysis.report.sweep import sweep_page
 from graphlms.analysis.results.folder import Workspace
+from graphlms.analysis.results.older import up_to_date
 from graphlms.analysis.results.result import Result, read_result, write_table
 from graphlms.network.errors import InputError
 
@@ -21,6 +22,7 @@ def page_of(result: Result) -> Page:
         return learning_page(result)
     if "search" in result.summary:
         return search_page(result)
+    result = up_to_date(result)
     return sweep_page(result) if "sweep" in result.summary else run_page(result)
 
 
@@ -37,7 +39,8 @@ def headline_html(result: Result) -> str:
     """The table of final errors, for a notebook."""
     page = page_of(result)
     blocks = [*page.section("All cells"), *page.section("Result")] or page.blocks()
-    table = next(block for block in blocks if isinstance(block, Table))
+    tables = [block for block in blocks if isinstance(block, Table)]
+    table = next(table for table in tables if not table.title.startswith("To reach"))
     return templates().get_template("notebook.html").render(page=page, table=table)
 
 
@@ -83,6 +86,8 @@ def _named(folders: Sequence[Path]) -> dict[str, Path]:
 
 def _write_comparison(comparison: Comparison, folder: Path) -> None:
     write_table(comparison.table(), folder / "comparison.csv")
+    if len(differences := comparison.differences_table()):
+        write_table(differences, folder / "differences.csv")
     comparison.page().write(folder)
 
 

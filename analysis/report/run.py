@@ -18,9 +18,11 @@ from graphlms.analysis.report.sections import (
 )
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.result import Result
+from graphlms.analysis.results.units import amount
 
 SECTIONS: list[tuple[str, Callable[[Run], Iterable[Block]]]] = [
-    ("In short", opening.in_short),
+    ("In short", opening.opening),
+    ("Result", lambda run: parts.target_table(run.entries) if run.leads_with_costs else ()),
     ("Result", errors.errors),
     ("Result", lambda run: traffic.costs(run) if run.is_model else ()),
     ("Result", classes.classes),
@@ -53,6 +55,9 @@ def run_page(result: Result) -> Page:
     unknowns = f"{problem} with {order:,} unknown{'s' * (order > 1)}"
     task = f"filters of order {order}" if problem == "graph-filter" else unknowns
     facts = [*parts.size_facts(summary), task]
+    if "present" in result.links:
+        usual = result.links.dropna(subset="present").groupby("algorithm")["present"].sum().mean()
+        facts[1] += f" that come and go, {amount(usual)} at a time on average"
     page = Page(summary["name"], summary["description"], facts)
     for heading, section in SECTIONS:
         page.add(heading, section(run))

@@ -14,13 +14,14 @@ from graphlms.agents.measure import Measure
 from graphlms.analysis.measures import headline_of
 from graphlms.analysis.report import drawing, parts
 from graphlms.analysis.report.drawing import GREY, mark, short
-from graphlms.analysis.report.page import Block, Page, Plot, Row, Table, sentences
+from graphlms.analysis.report.page import Block, Page, Plot, Row, Table
 from graphlms.analysis.report.plots_sweep import MOST_PANELS
 from graphlms.analysis.report.sheet import Sheet
 from graphlms.analysis.results.entries import rows_of, spelled
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.searches import shown
 from graphlms.analysis.results.units import UNSETTLED, amount, caveats
+from graphlms.analysis.results.wording import listed, sentences
 from graphlms.readers.labels import counted
 
 _MOST_KEYS = 4
@@ -72,7 +73,7 @@ def _settings(result: Result) -> Iterator[Block]:
         "is the scenario without the search, on those unseen runs too.",
         measure.name.startswith("to_target.")
         and f"The target is {headline.text(search['target'], with_unit=True)}.",
-        is_final and moving and f"For {parts.listed(moving, 6)}: {UNSETTLED}",
+        is_final and moving and f"For {listed(moving, 6)}: {UNSETTLED}",
         *[line for name, find in finds.items() for line in caveats(name, find)][:8],
     )
     rows = [row(name, find) for name, find in finds.items()]

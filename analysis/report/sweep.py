@@ -1,15 +1,26 @@
 """The report of a sweep."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from graphlms.analysis.report import parts, plots_sweep, plots_time, seconds
-from graphlms.analysis.report.page import Block, Page, Plot, Row, Table, sentences
+from graphlms.analysis.report.page import Block, Page, Plot, Row, Table
 from graphlms.analysis.report.plots_sweep import MOST_LINES, MOST_PANELS, Grid
-from graphlms.analysis.results.entries import Entry, entries_of, pareto_front, settings_in, spelled
+from graphlms.analysis.results.differences import Difference, differences_in
+from graphlms.analysis.results.entries import (
+    Entry,
+    assigned,
+    entries_of,
+    pareto_front,
+    settings_in,
+    spelled,
+)
+from graphlms.analysis.results.in_short import in_short, leads_with_costs, of_final_errors
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.sweeps import divergences
+from graphlms.analysis.results.wording import sentences
 from graphlms.readers.labels import counted
 
 _MOST_KEYS = 3
@@ -26,10 +37,13 @@ def sweep_page(result: Result) -> Page:
     facts += [values[0] for values in sizes if len(set(values)) == 1]
     page = Page(summary["name"], summary["description"], facts)
     if entries:
-        paragraphs = seconds.in_short(entries), _in_short(entries, failed)
-        page.add("In short", filter(None, paragraphs))
-        page.add("Time", _time(entries))
+        page.add("In short", in_short(result))
+        first = "Result" if leads_with_costs(entries) else "What accuracy costs"
+        page.add("Result", ())
+        page.add(first, parts.target_table(entries, _setting))
         page.add("Result", _over_keys(result, entries))
+        page.add("Result", parts.differences_table([*differences_in(entries)], _against, _setting))
+        page.add("Time", _time(entries))
         page.add("What accuracy costs", _costs(entries))
         page.add("All cells", _all_cells(entries))
     page.add("Diverged cells", [_diverged(cells)])
@@ -39,13 +53,9 @@ def sweep_page(result: Result) -> Page:
     return page
 
 
-def _in_short(entries: list[Entry], diverged: int) -> str:
-    keys = ", ".join(entries[0].values)
-    return sentences(
-        parts.ranking(entries),
-        keys and f"Each name is followed by its {keys}.",
-        diverged and f"That leaves out what diverged, in {counted(diverged, 'cell')}.",
-    )
+def _against(difference: Difference) -> str:
+    key, against = difference.key, difference.against
+    return assigned({key: against.values[key]}) if key in against.values else against.algorithm
 
 
 def _over_keys(result: Result, entries: list[Entry]) -> Iterator[Block]:
@@ -62,7 +72,7 @@ def _over_keys(result: Result, entries: list[Entry]) -> Iterator[Block]:
     notes = sentences(
         entries[0].replicates > 1
         and f"Each point is a mean over {entries[0].replicates:,} swept seeds.",
-        seconds.of_final_errors(entries),
+        of_final_errors(entries),
         first.diverged().any() and "A cross marks where an algorithm diverged.",
         len(first.algorithms) > most and f"Only the first {most} algorithms are drawn.",
     )
@@ -89,8 +99,11 @@ def _over_keys(result: Result, entries: list[Entry]) -> Iterator[Block]:
 def _drawn(entries: list[Entry]) -> tuple[list[Entry], str]:
     """The curves for one figure, and what its caption must say of them."""
     drawn, note = parts.worth_drawing(entries)
-    keys = ", ".join(entries[0].values)
-    note = sentences(keys and f"The legend gives {keys}.", note)
+    if len(entries[0].values) > 1:  # several keys would not fit into a legend
+        values = [", ".join(map(spelled, entry.values.values())) for entry in drawn]
+        labels = [f"{entry.algorithm}: {own}" for entry, own in zip(drawn, values, strict=True)]
+        drawn = [replace(entry, label=label) for entry, label in zip(drawn, labels, strict=True)]
+        note = sentences(f"The legend gives {', '.join(entries[0].values)}.", note)
     return parts.told_apart(drawn, [entry.cell for entry in drawn]), note
 
 
@@ -150,20 +163,7 @@ def _all_cells(entries: list[Entry]) -> Iterator[Block]:
         f"{parts.scores_caption(entries)} Every number is in {tables}.",
         text,
     )
-    yield Table(
-        [
-            _setting(entry) | {"Target": parts.target_text(entry)} | parts.to_target(entry)
-            for entry in entries
-        ],
-        sentences(
-            parts.target_caption(entries[0]),
-            entries[0].replicates > 1 and "Costs are means over the seeds, if all reach it.",
-            len({entry.summary["target"] for entry in entries} - {None}) > 1
-            and "Only rows with the same target compare.",
-        ),
-        text,
-        title="To reach the target",
-    )
+    yield parts.worst_runs(entries, _setting)
 
 
 def _setting(entry: Entry) -> Row:

@@ -1,5 +1,6 @@
 """One run's results, in the forms that the sections of its report share."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +10,11 @@ import pandas as pd
 from graphlms.agents.memory import Array
 from graphlms.analysis.report import parts, plots_time
 from graphlms.analysis.report.layout import Layout, lay_out
-from graphlms.analysis.report.page import sentences
 from graphlms.analysis.results.behaviour import Behaviour
 from graphlms.analysis.results.entries import entries_of, scenario_tables
+from graphlms.analysis.results.in_short import leads_with_costs
 from graphlms.analysis.results.result import Result
+from graphlms.analysis.results.wording import sentences
 
 
 class Run:
@@ -29,6 +31,7 @@ class Run:
         self.sender_names = [entry.algorithm for entry in self.senders]
         self.is_model = self.headline.name.startswith("held_out")
         """Whether it is ranked by held-out rows, which are then set against the costs at once."""
+        self.leads_with_costs = leads_with_costs(self.entries)
         self.is_timed = any(entry.is_timed for entry in self.entries)
         self.has_traffic = any(entry.facts["total_bytes"] for entry in self.senders)
         self._rows: dict[tuple[str, str], Array] = {}
@@ -74,7 +77,22 @@ class Run:
     @cached_property
     def layout(self) -> Layout:
         positions = np.column_stack([self.nodes("x"), self.nodes("y")]).astype(float)
-        return lay_out(len(self.labels), self.ends, positions, is_map=self.summary["geographic"])
+        layout = lay_out(len(self.labels), self.ends, positions, is_map=self.summary["geographic"])
+        if self.moves:
+            note = "The nodes stand where they started. They move, so no edges are drawn."
+            return replace(layout, ends=layout.ends[:, :0], links=layout.links[:0], note=note)
+        return replace(layout, note=sentences(layout.note, self.links_note))
+
+    @property
+    def moves(self) -> bool:
+        graph = self.scenario.get("graph", {})
+        return graph.get("kind") == "waypoints" or "movements" in graph
+
+    @property
+    def links_note(self) -> str:
+        """What a caption must say where links come and go."""
+        varies = self.moves or "present" in self.result.links
+        return "Links come and go, and each pair that ever had one is shown." * varies
 
     @property
     def shading(self) -> str:

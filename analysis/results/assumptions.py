@@ -7,7 +7,7 @@ import numpy as np
 from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.assumptions import Assumption
 from graphlms.analysis.results.track import Track
-from graphlms.analysis.results.units import count
+from graphlms.analysis.results.units import amount
 from graphlms.network.faults import (
     Crashing,
     Delaying,
@@ -62,10 +62,10 @@ def _of_traffic(track: Track) -> Iterator[Cause]:
         "were rejected": traffic["rejected"],
     }
     offered = traffic["offered"]
-    if found := [f"{count(number)} {how}" for how, number in ways.items() if number > 0]:
-        yield Assumption.PUNCTUAL, f"of {count(offered)} messages {' and '.join(found)}"
+    if found := [f"{amount(number)} {how}" for how, number in ways.items() if number > 0]:
+        yield Assumption.PUNCTUAL, f"of {amount(offered)} messages {' and '.join(found)}"
     if track.is_timed and (dead := np.isfinite(track.outcome.finals.node_times.died_at)).any():
-        yield Assumption.ONE_PACE, f"{count(dead.sum(axis=0).mean())} of the batteries ran out"
+        yield Assumption.ONE_PACE, f"{amount(dead.sum(axis=0).mean())} of the batteries ran out"
 
 
 def _of_firings(setup: Setup, track: Track) -> Iterator[Cause]:
@@ -75,11 +75,11 @@ def _of_firings(setup: Setup, track: Track) -> Iterator[Cause]:
         if not fired:
             continue
         if isinstance(fault, Garbling | Distorting | Forging):
-            yield Assumption.UNCHANGED, f"fault {at} changed them {count(fired)} times"
+            yield Assumption.UNCHANGED, f"fault {at} changed them {amount(fired)} times"
         if isinstance(fault, Downing):
             yield (
                 Assumption.ONE_PACE,
-                f"fault {at} kept nodes down for {count(fired)} iterations in all",
+                f"fault {at} kept nodes down for {amount(fired)} iterations in all",
             )
             if fault.loses_state and _comes_back(fault, track.experiment.iterations):
                 nodes = counted(int(setup.job.targets_of(at).sum()), "node")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -13,10 +14,10 @@ import pandas as pd
 
 from graphlms.agents.measure import Measure
 from graphlms.agents.memory import Array
-from graphlms.analysis.measures import finished, headline_of
-from graphlms.analysis.results.replicates import Setting, sweep_settings
+from graphlms.analysis.measures import finished, headline_of, survivors_key
+from graphlms.analysis.results.replicates import Setting, samples_in, sweep_settings
 from graphlms.analysis.results.result import Result
-from graphlms.analysis.results.statistics import ratio
+from graphlms.analysis.results.statistics import Samples, ratio
 
 MOST_POINTS = 1000
 ROUGH_POINTS = 40
@@ -30,6 +31,7 @@ class Entry:
     summary: dict[str, Any]
     """The summary of its run, or the mean of its replicates' summaries."""
     make_curve: Callable[[], pd.DataFrame]
+    samples: Samples
     series: int
     """Numbers the algorithms of a page, for their colours."""
     cell: int | None = None
@@ -38,6 +40,8 @@ class Entry:
     """The values of the swept keys, except the seeds."""
     variant: int | None = None
     """Tells apart the curves of one algorithm in a figure."""
+    source: Result | None = None
+    """The result that it is from."""
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -74,9 +78,15 @@ class Entry:
         return "seconds" in self.facts
 
     @property
-    def has_died_out(self) -> bool:
-        """Whether empty batteries left no node to score."""
-        return math.isnan(self.error) and bool(self.facts.get("runs_with_a_death"))
+    def survivors(self) -> float:
+        """The final value without the dead nodes. NaN if none is dead, or none was left."""
+        return (
+            self.value(survivors_key(self.headline)) if self.facts.get("dead_nodes") else math.nan
+        )
+
+    @property
+    def is_uneven(self) -> bool:
+        return bool(self.facts.get("by_run", {}).get("is_uneven"))
 
     @property
     def interval(self) -> Array:
@@ -96,8 +106,17 @@ def entries_of(result: Result) -> list[Entry]:
     """An entry for each algorithm and setting, unless it diverged (in a sweep, with any seed)."""
     summary = result.summary
     if "sweep" not in summary:
+        runs = samples_in(result.runs, "algorithm")
         return [
-            Entry(name, name, summary, partial(_run_curve, result, name), series)
+            Entry(
+                name,
+                name,
+                summary,
+                partial(_run_curve, result, name),
+                runs[name],
+                series,
+                source=result,
+            )
             for series, name in enumerate(summary["algorithms"])
             if name in finished(summary)
         ]
@@ -107,15 +126,15 @@ def entries_of(result: Result) -> list[Entry]:
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
     return [
         Entry(
-            f"{name}: {', '.join(map(spelled, setting.values.values()))}"
-            if setting.values
-            else name,
+            f"{name}: {assigned(setting.values)}" if setting.values else name,
             name,
             setting.summary,
             partial(_setting_curve, setting, name),
+            setting.samples(name),
             numbers[name],
             setting.number,
             setting.values,
+            source=result,
         )
         for setting in settings_in(result)
         if setting.is_done
@@ -124,7 +143,7 @@ def entries_of(result: Result) -> list[Entry]:
 
 
 def settings_in(sweep: Result) -> list[Setting]:
-    return sweep_settings(sweep.summary["cells"], sweep.tables.get("curves"))
+    return sweep_settings(sweep.summary["cells"], sweep.tables)
 
 
 def facts_by_setting(sweep: Result) -> pd.DataFrame:
@@ -170,6 +189,14 @@ def spelled(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
+def assigned(values: dict[str, Any]) -> str:
+    """Swept values with their keys. A key of the algorithms goes by its name within them."""
+    names = [re.sub(r"^algorithm\.(\*|0)\.", "", key) for key in values]
+    names = names if len(set(names)) == len(names) else list(values)
+    shown = (f"({text})" if " = " in text else text for text in map(spelled, values.values()))
+    return ", ".join(f"{name} = {text}" for name, text in zip(names, shown, strict=True))
+
+
 def stretch_length(summary: dict[str, Any]) -> int:
     """How many iterations one point of a run's curve stands for, at most."""
     points = ROUGH_POINTS if headline_of(summary).is_rough else MOST_POINTS
@@ -197,6 +224,7 @@ def _run_curve(result: Result, algorithm: str) -> pd.DataFrame:
 
     columns = {
         "error": headline.name,
+        "survivors": survivors_key(headline),
         "theory": "theory_msd_db",
         "baseline": "baseline_mse",
         "alone": "alone_mse",

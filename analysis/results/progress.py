@@ -45,15 +45,32 @@ def final_measures(setup: Setup, track: Track) -> dict[str, Any]:
     return facts | {"measures": {k: v[0] for k, v in _of_nodes(setup, track, 1).items()}}
 
 
+def of_survivors(setup: Setup, track: Track) -> float:
+    """The final value of the headline without the dead nodes, as it is stored."""
+    if not track.experiment.scores_mean:
+        sums = track.iterations[track.experiment.score_from :]
+        return track.headline.stored(ratio(sums.survivors_error.sum(), sums.survivors.sum()))
+    if not track.dead_nodes:
+        return track.headline.stored(track.steady_error)
+    lives = (track.nodes.scored > 0) & ~track.nodes.is_dead
+    if not (runs := lives.any(axis=0)).any():
+        return np.nan
+    offsets = _own_offsets(track)[..., runs]
+    mean = offsets.mean(axis=0, where=lives[:, None, runs], keepdims=True)
+    return track.headline.stored(_measured(setup, mean)[track.headline.name].mean())
+
+
 def own_scores(setup: Setup, track: Track) -> dict[str, Array]:
     """The measures of each node's own last estimate: nodes × runs."""
     if track.own_scores is None:
-        nodes = track.nodes
-        offsets = nodes.estimates - nodes.truth[..., None].astype(nodes.estimates.dtype)
-        if nodes.buffers.size:
-            offsets = np.concatenate([offsets, nodes.buffers], axis=1)
-        track.own_scores = _measured(setup, offsets)
+        track.own_scores = _measured(setup, _own_offsets(track))
     return track.own_scores
+
+
+def _own_offsets(track: Track) -> Array:
+    nodes = track.nodes
+    offsets = nodes.estimates - nodes.truth[..., None].astype(nodes.estimates.dtype)
+    return np.concatenate([offsets, nodes.buffers], axis=1) if nodes.buffers.size else offsets
 
 
 def _marks(track: Track, last: int) -> tuple[Array, Array]:

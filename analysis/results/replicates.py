@@ -11,8 +11,8 @@ import pandas as pd
 
 from graphlms.agents.measure import MSD, Measure, decibels, powers
 from graphlms.agents.memory import Array
-from graphlms.analysis.measures import headline_of, measures_of
-from graphlms.analysis.results.statistics import interval_across, is_settled
+from graphlms.analysis.measures import headline_of, measures_of, survivors_key
+from graphlms.analysis.results.statistics import Samples, by_run, interval_across, is_settled
 from graphlms.analysis.results.summary import for_json, joint_digest
 
 SEEDS = ("seed", "graph.seed")
@@ -29,6 +29,8 @@ class Setting:
     cells: dict[int, Cell]
     curves: pd.DataFrame
     """Its rows of the sweep's table."""
+    runs: dict[tuple[int, str], Samples]
+    """The sweep's final values, by cell and algorithm. Earlier versions kept none."""
 
     @property
     def number(self) -> int:
@@ -71,11 +73,26 @@ class Setting:
         means[key], means["low"], means["high"] = self._mean_error(by_cell[key])
         return pd.DataFrame(means)
 
+    def samples(self, algorithm: str) -> Samples:
+        if not self._seeds:
+            return self.runs.get((self.number, algorithm), Samples(np.empty(0), {}))
+        each = [cell["summary"]["algorithms"][algorithm] for cell in self.cells.values()]
+        return Samples(np.array([facts[self._headline.name] for facts in each], float), self._seeds)
+
     @cached_property
-    def _seeds(self) -> list[Array]:
+    def _seeds(self) -> dict[str, Array]:
         """For each seed that varies, its value in each cell."""
-        swept = ([cell["values"].get(key) for cell in self.cells.values()] for key in SEEDS)
-        return [np.array(values, str) for values in swept if len(set(values)) > 1]
+        swept = {key: [cell["values"].get(key) for cell in self.cells.values()] for key in SEEDS}
+        return {key: np.array(own, str) for key, own in swept.items() if len(set(own)) > 1}
+
+    def _by_run(self, algorithm: str) -> dict[str, Any]:
+        """Over the runs of all its cells. `worst_cell` is the one that has the worst."""
+        each = {number: self.runs[number, algorithm] for number in self.cells}
+        values = np.concatenate([own.values for own in each.values()])
+        places = [(number, run) for number, own in each.items() for run in own.labels["run"]]
+        facts = by_run(self._headline, values, np.arange(len(values)))
+        cell, run = (None, None) if facts["worst"] is None else places[facts["worst_run"]]
+        return facts | {"worst_run": run, "worst_cell": cell}
 
     @property
     def _headline(self) -> Measure:
@@ -84,9 +101,8 @@ class Setting:
     def _mean_error(self, by_cell: Array) -> Array:
         """The mean over the last axis, and its interval."""
         headline, errors = self._headline, self._headline.given(by_cell)
-        return np.array(
-            [headline.stored(errors.mean(axis=-1)), *interval_across(errors, self._seeds, headline)]
-        )
+        ends = interval_across(errors, list(self._seeds.values()), headline)
+        return np.array([headline.stored(errors.mean(axis=-1)), *ends])
 
     def _mean_facts(self, algorithm: str) -> dict[str, Any]:
         each = [cell["summary"]["algorithms"][algorithm] for cell in self.cells.values()]
@@ -108,10 +124,14 @@ class Setting:
                     mean[name] = measure.stored(values.mean())
         means["unmet"] = max((facts.get("unmet", []) for facts in each), key=len)
         means[key], *means["interval"] = self._mean_error(numbers(key))
+        if self.runs:
+            survivors = pd.Series(self._headline.given(numbers(survivors_key(self._headline))))
+            means[survivors_key(self._headline)] = self._headline.stored(survivors.mean())
+            means["by_run"] = self._by_run(algorithm)
         if self._headline == MSD:
             means["theory_msd_db"] = decibels(powers(numbers("theory_msd_db")).mean())
             means["settled"] = is_settled(powers(self.curve(algorithm)[key].to_numpy()))
-            if np.isnan(means[key]):
+            if np.isnan(means[key]) or np.isnan(numbers("settled")).all():
                 means["settled"] = None
             elif means.get("clock") == "free" and not numbers("settled").any():
                 means["settled"] = False  # only the cells know how few steps their slots hold
@@ -128,9 +148,10 @@ class Setting:
         }
 
 
-def sweep_settings(cells: Sequence[Cell], curves: pd.DataFrame | None) -> list[Setting]:
-    """The settings, in the order of their first cells. `curves` is None if all cells diverged."""
-    curves = pd.DataFrame({"cell": []}) if curves is None else curves
+def sweep_settings(cells: Sequence[Cell], tables: dict[str, pd.DataFrame]) -> list[Setting]:
+    """The settings, in the order of their first cells. If all diverged, there are no curves."""
+    curves = tables.get("curves", pd.DataFrame({"cell": []}))
+    runs = samples_in(tables["runs"], ["cell", "algorithm"]) if "runs" in tables else {}
     rows = curves.groupby("cell").indices
     groups: dict[str | int, dict[int, Cell]] = {}
     for number, cell in enumerate(cells):
@@ -144,9 +165,17 @@ def sweep_settings(cells: Sequence[Cell], curves: pd.DataFrame | None) -> list[S
             {key: column[at] for key, column in shown.items()},
             group,
             curves.iloc[[row for number in group for row in rows.get(number, ())]],
+            runs,
         )
         for at, group in enumerate(groups.values())
     ]
+
+
+def samples_in(runs: pd.DataFrame, by: str | list[str]) -> dict[Any, Samples]:
+    """The groups of rows in `runs.csv`, whose last column is the headline."""
+    values, numbers = runs.iloc[:, -1].to_numpy(float), runs["run"].to_numpy(int)
+    groups = runs.groupby(by).indices
+    return {key: Samples(values[rows], {"run": numbers[rows]}) for key, rows in groups.items()}
 
 
 def _told_apart(values: list[Any]) -> list[Any]:

@@ -82,8 +82,11 @@ def read_result(folder: str | os.PathLike[str]) -> Result:
     return Result(summary, tables, arrays, inputs, path)
 
 
+FIRST_CELL = "first-cell.toml"
+"""A sweep's first cell with its defaults written out, which its `scenario.toml` leaves open."""
 _INPUTS = (
     "scenario.toml",
+    FIRST_CELL,
     "graph.csv",
     "graph-*.csv",
     "plugin-*",
@@ -96,6 +99,7 @@ _INPUTS = (
 )
 _TEXT = (
     "algorithm",
+    "against",
     "node",
     "sender",
     "receiver",

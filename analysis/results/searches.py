@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from graphlms.agents.measure import Measure
+from graphlms.analysis.measures import survivors_key
 from graphlms.analysis.results import sweeps, units
 from graphlms.analysis.results.replicates import Cell
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.summary import FORMAT, for_json, joint_digest
+from graphlms.analysis.results.wording import sentences, uneven
 from graphlms.scenarios.setup import Setup
 
 _MEASURES = (
@@ -25,12 +27,17 @@ _MEASURES = (
 )
 
 
-def measure_named(key: str, declared: dict[str, Measure]) -> Measure:
+def measure_named(key: str, headline: Measure, declared: dict[str, Measure]) -> Measure:
     """The measure of an algorithm's facts under that dotted key. One that is unknown is a cost."""
-    known = {measure.name: measure for measure in _MEASURES} | declared
+    known = {measure.name: measure for measure in _MEASURES} | declared | {headline.name: headline}
     own = key.removeprefix("measures.")
     if measure := known.get(own.removeprefix("node_") if own not in known else ""):
         return replace(measure, name=key, heading=f"{measure.heading} of the nodes")
+    if key in ("by_run.median", "by_run.worst", survivors_key(headline)):
+        whose = f"{key.partition('.')[2]} run" if "." in key else "survivors"
+        return replace(
+            headline, name=key, heading=f"{headline.heading or headline.name} of the {whose}"
+        )
     measure = known.get(own) or Measure(key)
     return replace(measure, name=key)
 
@@ -43,6 +50,23 @@ def shown(measure: Measure, value: float | None, status: str = "done") -> str:
     if measure.unit == "s":
         return units.duration(value)
     return units.amount(value) if value >= 1e4 else measure.text(value, with_unit=True)
+
+
+def hidden_by_mean(headline: Measure, cell: Cell) -> str:
+    """What a trial's final value leaves unsaid: its dead nodes, and a run far from the others."""
+    if "summary" not in cell:
+        return ""
+    (facts,) = cell["summary"]["algorithms"].values()
+    dead, left = facts["dead_nodes"], facts[survivors_key(headline)]
+    return sentences(
+        dead and f"At the end, {units.out_of(dead, cell['summary']['nodes'])} nodes are dead.",
+        dead
+        and left is not None
+        and f"The survivors alone have {headline.text(left, with_unit=True)}.",
+        facts["by_run"]["is_uneven"]
+        and f"The runs differ much: {uneven(headline, facts['by_run'])}. To repeat that one, add "
+        f"--set first_run={facts['by_run']['worst_run']} --set runs=1.",
+    )
 
 
 def refused_cell(values: dict[str, Any], algorithm: str, problem: str) -> Cell:

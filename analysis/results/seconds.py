@@ -13,6 +13,8 @@ from graphlms.network.graphs.timetable import Timetable
 from graphlms.network.links.timing import Timing
 
 TIME_FACTS = ("clock", "seconds", "delay_s", "first_death_s", "runs_with_a_death", "living_nodes")
+_MOST_LOOKUPS, _BLOCKS = 4_000_000, 16
+"""Beyond so many links × iterations, evenly spaced iterations stand for all."""
 
 
 def time_facts(track: Track, timetable: Timetable | None) -> dict[str, Any]:
@@ -62,8 +64,6 @@ def outlasting(timetable: Timetable | None, seconds: float) -> str | None:
 def _is_settled(track: Track) -> bool | None:
     """Between a node's steps its error stands still, so slots are judged a period at a time."""
     (timing,), sums = track.experiment.timings, track.iterations
-    if np.isnan(track.steady_error):
-        return None
     if not timing.is_free:
         return is_settled(track.curve)
     steps = min(len(sums), int(len(sums) * timing.slot / timing.period.max() + 1e-6))
@@ -103,6 +103,17 @@ def node_columns(track: Track, senders: Array, exists: Array) -> dict[str, Array
         columns["death_s"] = _mean_of_finite(nodes.died_at)
         columns["runs_died"] = np.isfinite(nodes.died_at).sum(axis=1)
     return columns
+
+
+def link_columns(track: Track, timetable: Timetable | None) -> dict[str, Array]:
+    """Where links come and go: the share of the iterations at whose start each one exists."""
+    if not (timetable and timetable.may_vanish and track.is_timed):
+        return {}
+    links, starts = np.arange(len(track.links)), np.append(0, track.seconds[:-1])
+    starts = starts[:: 1 + len(links) * len(starts) // _MOST_LOOKUPS]
+    blocks = np.array_split(starts, min(len(starts), _BLOCKS))
+    counts = sum(timetable.exists(links, block[:, None]).sum(axis=0) for block in blocks)
+    return {"present": np.divide(counts, len(starts))}
 
 
 def fault_times(tracks: list[Track], index: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What can be said of measured errors: how sure their mean is, and whether they still move."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri, stdtrit
@@ -18,6 +19,11 @@ SETTLED_DB = 0.5
 SETTLED_SHARE = 0.1
 NOISE_MARGIN = 5.0
 JUMP_DB = 3.0
+UNEVEN_MEAN_DB, UNEVEN_WORST_DB = 3.0, 10.0
+"""Runs are uneven if their mean or their worst squared error is so far above their median."""
+UNEVEN_SHARE, UNEVEN_DEVIATIONS = 0.1, 8.0
+"""Of another measure, the worst must be off by this share of the median, and by so many of the
+runs' median deviations."""
 
 
 def ratio(numerator: Array | float, denominator: Array | float) -> Array:
@@ -112,3 +118,61 @@ def interval_of(measure: Measure, values: Array) -> Array:
     half = stdtrit(count - 1, 0.975) * np.where(deviation > SAME * abs(mean), deviation, np.nan)
     ends = np.array([mean - half / np.sqrt(count), mean + half / np.sqrt(count)])
     return measure.stored(ends.clip(0, 1) if measure.unit == "%" else ends)
+
+
+def by_run(measure: Measure, values: Array, numbers: Array) -> dict[str, Any]:
+    """The median and the worst of the runs' stored values, and whether their mean hides those."""
+    values, numbers = values[~np.isnan(values)], numbers[~np.isnan(values)]
+    if not len(values):
+        return {"median": None, "worst": None, "worst_run": None, "is_uneven": False}
+    median, at = np.median(values), (measure.sign * values).argmax()
+    if measure.is_error or measure.unit == "dB":
+        given = measure.given(values)
+        gaps = decibels(np.array([given.mean(), given[at]])) - decibels(measure.given(median))
+        is_uneven = (np.abs(gaps) > [UNEVEN_MEAN_DB, UNEVEN_WORST_DB]).any()
+    else:
+        usual = UNEVEN_DEVIATIONS * np.median(np.abs(values - median))
+        is_uneven = abs(values[at] - median) > max(UNEVEN_SHARE * abs(median), usual)
+    worst = {"worst": values[at], "worst_run": numbers[at]}
+    return {"median": median, **worst, "is_uneven": bool(is_uneven)}
+
+
+class Samples(NamedTuple):
+    """The independent repetitions that a final value is the mean of: its runs, or its seeds."""
+
+    values: Array
+    """As they are stored."""
+    labels: dict[str, Array]
+    """What decides each one's random numbers: its `run`, or its value of each swept seed."""
+
+
+def paired_margin(measure: Measure, ours: Samples, theirs: Samples) -> float:
+    """Half the 95% interval for the difference of two stored means. NaN if there is none.
+
+    Samples with the same label share their random numbers, so the jackknife leaves them out
+    together. For plain means of the same runs, that is Student's paired interval. With two seeds,
+    their margins add in squares, which errs on the wide side.
+    """
+    if not ours.labels or ours.labels.keys() != theirs.labels.keys():
+        return np.nan
+    margins = []
+    for key in ours.labels:
+        both = [side.labels[key][~np.isnan(side.values)] for side in (ours, theirs)]
+        if (fewest := min(len(np.unique(labels)) for labels in both)) < 2:
+            return np.nan
+        units = np.union1d(*both)
+        first, second = (
+            _means_without(measure, side.values, units.searchsorted(labels), len(units))
+            for side, labels in zip((ours, theirs), both, strict=True)
+        )
+        error = np.sqrt(len(units) - 1) * np.std(first - second)
+        margins.append(stdtrit(fewest - 1, 0.975) * error)
+    return float(np.linalg.norm(margins))
+
+
+def _means_without(measure: Measure, values: Array, unit: Array, units: int) -> Array:
+    """The stored mean without each unit. Subtracting one from the total would lose small errors
+    beside a large one."""
+    sums = np.bincount(unit, measure.given(values[~np.isnan(values)]), units)
+    before, after = np.append(0, sums[:-1].cumsum()), np.append(sums[:0:-1].cumsum()[::-1], 0)
+    return measure.stored((before + after) / (len(unit) - np.bincount(unit, minlength=units)))

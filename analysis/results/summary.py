@@ -9,12 +9,13 @@ import numpy as np
 
 from graphlms.agents.measure import decibels
 from graphlms.agents.memory import Array
+from graphlms.analysis.measures import survivors_key
 from graphlms.analysis.results.assumptions import unmet
 from graphlms.analysis.results.impact import impact
-from graphlms.analysis.results.progress import at_optimum, declared, final_measures
+from graphlms.analysis.results.progress import at_optimum, declared, final_measures, of_survivors
 from graphlms.analysis.results.seconds import fault_times, recovery_time, time_facts
-from graphlms.analysis.results.statistics import interval_of, is_settled, ratio
-from graphlms.analysis.results.target import default_target, descent, set_target
+from graphlms.analysis.results.statistics import by_run, interval_of, is_settled, ratio
+from graphlms.analysis.results.target import default_target, descent_of, set_target
 from graphlms.analysis.results.track import Track
 from graphlms.network.engine.records import LINK_CLASSES
 from graphlms.network.faults.world import Drift, Jump
@@ -80,12 +81,10 @@ def summarize(setup: Setup, measured: Measured, twins: Twins) -> dict[str, Any]:
         "faults": _faults(setup, tracks, twins),
         **at_optimum(setup),
     }
-    target, descents = setup.settings.report.target, {t.name: descent(t) for t in tracks}
-    if target is None:
-        target = default_target(
-            headline, [own[headline.name] for own in facts.values()], descents.values()
-        )
-    set_target(summary, target, descents)
+    if (target := setup.settings.report.target) is None:
+        finals = [own[headline.name] for own in facts.values()]
+        target = default_target(headline, finals, (headline.stored(t.curve) for t in tracks))
+    set_target(summary, target, {track.name: descent_of(track) for track in tracks})
     return for_json(summary)
 
 
@@ -100,6 +99,10 @@ def _algorithm(setup: Setup, track: Track) -> dict[str, Any]:
     headline, facts = track.headline, dict[str, Any].fromkeys(SCORES)
     facts[headline.name] = headline.stored(track.steady_error)
     facts["interval"] = interval_of(headline, track.error_by_run)
+    numbers = np.array(track.experiment.run_numbers)
+    facts["by_run"] = by_run(headline, headline.stored(track.error_by_run), numbers)
+    facts["dead_nodes"] = track.dead_nodes
+    facts[survivors_key(headline)] = of_survivors(setup, track)
     if setup.data.labels["baseline"]:
         facts["baseline_mse"] = ratio(track.nodes.baseline.sum(), track.nodes.scored.sum())
         alone = track.iterations.alone[track.experiment.score_from :]
@@ -122,6 +125,7 @@ def _algorithm(setup: Setup, track: Track) -> dict[str, Any]:
         "energy_note": track.energy_note,
         **time_facts(track, setup.job.topology.timetable),
         **({"settled": False} if is_waiting else {}),
+        **({} if track.has_survivors else {"settled": None}),
         "digest": track.digest,
     }
 

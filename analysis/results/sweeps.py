@@ -9,27 +9,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphlms.agents.measure import Measure
-from graphlms.analysis.measures import diverged, finished, headline_of, measures_of
+from graphlms.analysis.measures import diverged, headline_of, measures_of, survivors_key
 from graphlms.analysis.results import target as targets
-from graphlms.analysis.results.replicates import SEEDS, Cell, Setting, sweep_settings, without_seeds
+from graphlms.analysis.results.differences import difference_tables
+from graphlms.analysis.results.entries import entries_of, settings_in
+from graphlms.analysis.results.replicates import SEEDS, Cell, Setting, without_seeds
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.seconds import TIME_FACTS, curve_columns
+from graphlms.analysis.results.shared_target import shared_target, with_target
 from graphlms.analysis.results.statistics import ratio
 from graphlms.analysis.results.summary import BYTE_COUNTS, FORMAT, SCORES, for_json, joint_digest
+from graphlms.analysis.results.tables import run_columns
 from graphlms.analysis.results.track import Track
 from graphlms.scenarios.setup import Setup
 
 CURVE_POINTS = 100
+_KEPT = ("curves", "runs", "targets")
+"""What a cell keeps of each algorithm beside its summary. Each becomes a table."""
 
 
 def finished_cell(values: dict[str, Any], summary: dict[str, Any], tracks: list[Track]) -> Cell:
-    """The record of a cell, of bounded size so that a sweep's memory stays flat."""
+    """The record of a cell, whose size does not grow with its nodes or iterations."""
     cell = {"values": values, "status": "done", "summary": summary}
     cell["curves"] = {track.name: _thinned_curve(track) for track in tracks}
-    if not (headline := headline_of(summary)).is_rough:
-        decimals = targets.SWEEP_DECIMALS.get(headline.unit)
-        cell["descents"] = {track.name: targets.descent(track, decimals) for track in tracks}
+    cell["runs"] = {track.name: run_columns(track) for track in tracks}
+    cell["targets"] = {t.name: targets.thinned(t.headline, targets.descent_of(t)) for t in tracks}
     return for_json(cell)
 
 
@@ -64,15 +68,6 @@ def _thinned_curve(track: Track) -> dict[str, Any]:
 
 
 def sweep_result(first: Setup, cells: list[Cell], inputs: dict[str, bytes]) -> Result:
-    curves = _curves(cells)
-    if first.settings.report.target is None and not first.data.headline.is_rough:
-        _share_a_target(first.data.headline, cells, sweep_settings(cells, curves))
-    rows = (rows_of_cell(number, cell) for number, cell in enumerate(cells))
-    tables = {"sweep": table_of(rows, cells[0]["values"])}
-    if len(settings := sweep_settings(cells, curves)) < len(cells):
-        tables["means"] = table_of(map(_mean_rows, settings), settings[0].values)
-    if curves is not None:
-        tables["curves"] = curves
     summary = {
         "format": FORMAT,
         "name": first.scenario.name,
@@ -87,12 +82,20 @@ def sweep_result(first: Setup, cells: list[Cell], inputs: dict[str, bytes]) -> R
         ),
         "algorithms": {},
         "sweep": list(cells[0]["values"]),
-        "cells": [
-            {key: cell[key] for key in cell if key not in ("curves", "descents")} for cell in cells
-        ],
-        "tables": list(tables),
+        "cells": [{key: cell[key] for key in cell if key not in _KEPT} for cell in cells],
     }
-    return Result(for_json(summary), tables, {"labels": np.array(first.graph.labels)}, inputs)
+    kept = {name: table for name in _KEPT if (table := _joined(cells, name)) is not None}
+    result = Result(for_json(summary), kept, {"labels": np.array(first.graph.labels)}, inputs)
+    if first.settings.report.target is None and not first.data.headline.is_rough:
+        result = with_target(result, shared_target([result]))
+    cells, settings = result.summary["cells"], settings_in(result)
+    rows = (rows_of_cell(number, cell) for number, cell in enumerate(cells))
+    tables = {"sweep": table_of(rows, cells[0]["values"])}
+    if len(settings) < len(cells):
+        tables["means"] = table_of(map(_mean_rows, settings), settings[0].values)
+    result.tables = tables | kept | difference_tables(entries_of(result))
+    result.summary["tables"] = list(result.tables)
+    return result
 
 
 def evenly_replicated(cells: list[Cell]) -> int:
@@ -107,28 +110,24 @@ def evenly_replicated(cells: list[Cell]) -> int:
     return longest
 
 
-def _curves(cells: list[Cell]) -> pd.DataFrame | None:
-    curves = [
-        pd.DataFrame({"cell": number, "algorithm": name} | curve).astype(
-            dict.fromkeys(curve, float) | {"iteration": int}
-        )
+def _joined(cells: list[Cell], kind: str) -> pd.DataFrame | None:
+    parts = [
+        (number, name, columns)
         for number, cell in enumerate(cells)
-        for name, curve in cell.get("curves", {}).items()
+        for name, columns in cell.get(kind, {}).items()
     ]
-    return pd.concat(curves, ignore_index=True) if curves else None
-
-
-def _share_a_target(headline: Measure, cells: list[Cell], settings: list[Setting]) -> None:
-    """Give all cells one target. Their own defaults would make the worst look the cheapest."""
-    done = [setting.summary for setting in settings if setting.is_done]
-    finals = [facts[headline.name] for summary in done for facts in finished(summary).values()]
-    descents = [lows for cell in cells for lows in cell.get("descents", {}).values()]
-    target = targets.default_target(headline, finals, descents)
-    if target and headline.unit in targets.SWEEP_DECIMALS:
-        target = round(target, targets.SWEEP_DECIMALS[headline.unit])
-    for cell in cells:
-        if "descents" in cell:
-            targets.set_target(cell["summary"], target, cell["descents"])
+    if not parts:
+        return None
+    lengths = [len(next(iter(columns.values()))) for *_, columns in parts]
+    table = {
+        "cell": np.repeat([number for number, *_ in parts], lengths),
+        "algorithm": np.repeat([name for _, name, _ in parts], lengths),
+    }
+    for key in dict.fromkeys(key for *_, columns in parts for key in columns):
+        each = [own.get(key, [None] * n) for (*_, own), n in zip(parts, lengths, strict=True)]
+        dtype = int if key in ("iteration", "iterations", "run") else float
+        table[key] = np.concatenate([np.array(values, dtype) for values in each])
+    return pd.DataFrame(table)
 
 
 def rows_of_cell(number: int, cell: Cell) -> list[dict[str, Any]]:
@@ -197,6 +196,11 @@ def flat_facts(summary: dict[str, Any], algorithm: str) -> dict[str, Any]:
         },
         **{f"measures.{key}": value for key, value in facts.get("measures", {}).items()},
         **dict(zip(("low", "high"), facts["interval"], strict=True)),
+        **{
+            f"by_run.{key}": facts.get("by_run", {}).get(key)
+            for key in ("median", "worst", "worst_run")
+        },
+        **{key: facts.get(key) for key in ("dead_nodes", survivors_key(headline_of(summary)))},
         "settled": None if facts.get("settled") is None else int(facts["settled"]),
         **{key: facts["messages"][key] for key in ("sent", "delivered", "lost")},
         **{key: facts[key] for key in ("delivery", *BYTE_COUNTS, "energy_j") if key in facts},

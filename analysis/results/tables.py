@@ -9,6 +9,7 @@ from scipy.sparse import csgraph
 
 from graphlms.agents.measure import decibels
 from graphlms.agents.memory import Array
+from graphlms.analysis.measures import survivors_key
 from graphlms.analysis.results import seconds
 from graphlms.analysis.results.node_trace import moment_arrays, traced_tables
 from graphlms.analysis.results.progress import own_scores, progress
@@ -23,6 +24,13 @@ from graphlms.scenarios.setup import Setup
 
 Columns = dict[str, Any]
 _TRAFFIC = (*MESSAGE_COUNTS, *BYTE_COUNTS, "received_bytes")
+
+
+def run_columns(track: Track) -> Columns:
+    return {
+        "run": np.array(track.experiment.run_numbers),
+        track.headline.name: track.headline.stored(track.error_by_run),
+    }
 
 
 class Tabulator:
@@ -41,7 +49,7 @@ class Tabulator:
             "curves": self._curves,
             "traffic": self._traffic,
             "trust": self._trust,
-            "runs": self._runs,
+            "runs": run_columns,
             "nodes": self._nodes,
             "links": self._links,
         }
@@ -104,6 +112,10 @@ class Tabulator:
             columns["alone_mse"] = ratio(track.iterations.alone, track.iterations.scored)
         elif self.has_truth:
             columns["theory_msd_db"] = np.nan if track.theory is None else decibels(track.theory)
+        sums = track.iterations
+        if (sums.survivors < sums.scored).any() and not track.experiment.scores_mean:
+            survivors = ratio(sums.survivors_error, sums.survivors)
+            columns[survivors_key(self.headline)] = self.headline.stored(survivors)
         columns["scored_nodes"] = track.iterations.scored / track.experiment.runs
         return columns | seconds.curve_columns(track)
 
@@ -120,12 +132,6 @@ class Tabulator:
             f"{name}_trusted": share for name, share in zip(LINK_CLASSES, shares.T, strict=True)
         }
         return {"iteration": track.outcome.records.span_ends} | columns
-
-    def _runs(self, track: Track) -> Columns:
-        return {
-            "run": np.array(track.experiment.run_numbers),
-            self.headline.name: self.headline.stored(track.error_by_run),
-        }
 
     def _nodes(self, track: Track) -> Columns:
         graph = self.graph
@@ -172,6 +178,7 @@ class Tabulator:
             clusters = self._true_clusters()
             columns["same_cluster"] = (clusters[self.senders] == clusters[self.receivers]) * 1
         columns["trusted"] = track.links.in_use.mean(axis=1)
+        columns |= seconds.link_columns(track, self.setup.job.topology.timetable)
         columns |= {name: traffic[name] for name in _TRAFFIC} | {"energy_j": traffic["energy"]}
         return {name: column[self.graph.exists] for name, column in columns.items()}
 

@@ -79,6 +79,15 @@ class Track:
         return float(ratio(self.nodes.error.sum(), self.nodes.scored.sum()))
 
     @property
+    def dead_nodes(self) -> float:
+        """The scored nodes that are dead at the end, averaged over the runs."""
+        return float((self.nodes.is_dead & (self.nodes.scored > 0)).sum() / self.experiment.runs)
+
+    @property
+    def has_survivors(self) -> bool:
+        return bool(self.iterations.survivors[self.experiment.score_from :].any())
+
+    @property
     def error_by_run(self) -> Array:
         if self.experiment.scores_mean:
             return ratio(self.spans.run_error[-1], self.spans.run_scored[-1])

@@ -23,12 +23,14 @@ def span(low: float | None, high: float | None, measure: Measure) -> str:
 
 
 def amount(value: float | None) -> str:
-    return number(value, ",.0f")
+    """A count, or its mean over the runs, which is never rounded to zero."""
+    return number(value, ".3g" if value and abs(value) < 10 else ",.0f")
 
 
-def count(value: float) -> str:
-    """A mean over the runs, which is never rounded to zero."""
-    return number(value, ",.0f" if value >= 10 else ".3g")
+def out_of(part: float, whole: int) -> str:
+    """A mean count that is never rounded to none or to all."""
+    digits = next((d for d in range(2, 12) if 0 < round(part, d) < whole), 2)
+    return f"{round(part, digits):,.{digits}f}".rstrip("0").rstrip(".") + f" of {whole:,}"
 
 
 def percent(value: float | None) -> str:
@@ -36,8 +38,10 @@ def percent(value: float | None) -> str:
 
 
 def size(value: float | None) -> str:
+    if value is None or math.isnan(value):
+        return "–"
     return (
-        "–" if value is None or math.isnan(value) else filesize.decimal(round(value), precision=2)
+        f"{amount(value)} bytes" if 0 < value < 1 else filesize.decimal(round(value), precision=2)
     )
 
 
@@ -76,7 +80,15 @@ def living(facts: dict[str, Any], summary: dict[str, Any]) -> str:
     """The nodes with some charge left at the end."""
     if (count := facts.get("living_nodes")) is None:
         return "–"
-    return f"{count:,.{0 if count == int(count) else 2}f} of {summary['nodes']:,}"
+    return out_of(count, summary["nodes"])
+
+
+def unreached(facts: dict[str, Any], summary: dict[str, Any]) -> str:
+    """Why there is no cost of reaching the target."""
+    if summary["target"] is None:
+        return "met from the start" if summary.get("target_note") else "–"
+    some = facts.get("reached_target")
+    return f"{some} of {summary['replicates']} seeds" if some else "not reached"
 
 
 def escapes(summary: dict[str, Any]) -> list[str]:
@@ -96,7 +108,7 @@ def times_fired(faults: list[dict[str, Any]]) -> str:
     """How often those faults fired together, as a range if it differs between the algorithms."""
     least = sum(min(f.get("fired_by", {}).values(), default=f["fired"]) for f in faults)
     counts = (least, sum(fault["fired"] for fault in faults))
-    return " to ".join(dict.fromkeys(map(count, counts)))
+    return " to ".join(dict.fromkeys(map(amount, counts)))
 
 
 def caveats(label: str, facts: dict[str, Any]) -> list[str]:

@@ -3,7 +3,7 @@
 import shlex
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from rich import box, progress
@@ -13,14 +13,13 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from graphlms.agents.measure import Measure
-from graphlms.analysis.measures import diverged, headline_of
+from graphlms.analysis.measures import diverged, headline_of, survivors_key
 from graphlms.analysis.results.units import (
     UNSETTLED,
     amount,
     caveats,
     duration,
     energy,
-    escapes,
     first_death,
     living,
     number,
@@ -28,15 +27,18 @@ from graphlms.analysis.results.units import (
     size,
     span,
     times_fired,
+    unreached,
 )
 from graphlms.network.runtime.progress import Outlook, Progress
 
 if TYPE_CHECKING:
+    from graphlms.analysis.results.entries import Entry
     from graphlms.analysis.results.result import Result
 
 _QUIET_SECONDS = 5
 _MOST_ROWS = 60
 _MOST_STANDINGS = 12
+Row = dict[str, str]
 
 
 def console() -> Console:
@@ -131,23 +133,8 @@ def print_result(result: "Result") -> None:
     screen.print()
     if "search" in summary:
         _print_finds(result)
-    elif "sweep" in summary:
-        _print_settings(result)
     else:
-        rows = [
-            {"algorithm": name} | _shown(facts, headline_of(summary))
-            for name, facts in summary["algorithms"].items()
-        ]
-        print_known(rows)
-        _explain(summary["algorithms"])
-        for problem in diverged(summary).values():
-            screen.print(f"No numbers: {problem}")
-        _print_times([({}, summary)])
-        if summary["baseline"]:
-            screen.print("Alone: the MSE of the same model with no messages at all.")
-            screen.print(f"Baseline: that of {summary['baseline']}. Ratio: MSE ÷ baseline.")
-        for line in (*_firings(summary), *escapes(summary)):
-            screen.print(line)
+        _print_outcome(result)
     runtime = summary["runtime"]
     hosts = f"{runtime['actors']:,} actors" if runtime["actors"] else "Inline"
     machines = f" on {runtime['machines']} machines" if runtime["machines"] > 1 else ""
@@ -160,6 +147,58 @@ def print_result(result: "Result") -> None:
     assert result.folder
     page = result.folder / "report.html"
     screen.print(f"Report: {page}" if page.exists() else f"Results: {result.folder}")
+
+
+def _print_outcome(result: "Result") -> None:
+    """Costs at equal progress come first, where they are asked for."""
+    from graphlms.analysis.results.entries import entries_of  # pandas is slow to load
+    from graphlms.analysis.results.in_short import in_short, leads_with_costs
+
+    entries, screen = entries_of(result), console()
+    if leads_with_costs(entries):
+        target, *others = {entry.summary["target"] for entry in entries} - {None}
+        goal = "each target" if others else entries[0].headline.text(target, with_unit=True)
+        screen.print(f"To reach {goal} and stay there:")
+        _print_entries(entries, _to_target)
+        screen.print("\nAt the end:")
+    (_print_settings if "sweep" in result.summary else _print_run)(result)
+    if timed := [entry for entry in entries if entry.is_timed]:
+        screen.print("\nThe whole run, in the network's own time:")
+        _print_entries(timed, _times)
+    screen.print("\nIn short:")
+    for paragraph in in_short(result, result.folder):
+        screen.print(paragraph)
+    screen.print()
+
+
+def _print_entries(entries: "list[Entry]", columns: "Callable[[Entry], Row]") -> None:
+    from graphlms.analysis.results.entries import spelled
+
+    print_known(
+        [
+            {key: spelled(value) for key, value in entry.values.items()}
+            | {"algorithm": entry.algorithm}
+            | columns(entry)
+            for entry in entries[:_MOST_ROWS]
+        ]
+    )
+
+
+def _print_run(result: "Result") -> None:
+    summary, screen = result.summary, console()
+    rows = [
+        {"algorithm": name} | _shown(facts, headline_of(summary))
+        for name, facts in summary["algorithms"].items()
+    ]
+    print_known(rows)
+    _explain(summary["algorithms"])
+    for problem in diverged(summary).values():
+        screen.print(f"No numbers: {problem}")
+    if summary["baseline"]:
+        screen.print("Alone: the MSE of the same model with no messages at all.")
+        screen.print(f"Baseline: that of {summary['baseline']}. Ratio: MSE ÷ baseline.")
+    for line in _firings(summary):
+        screen.print(line)
 
 
 def _print_finds(search: "Result") -> None:
@@ -184,30 +223,31 @@ def _firings(summary: dict[str, Any]) -> Iterator[str]:
 
 
 def _print_settings(sweep: "Result") -> None:
-    from graphlms.analysis.results.entries import settings_in  # pandas is slow to load
+    from graphlms.analysis.results.entries import assigned, settings_in, spelled
 
     settings, screen = settings_in(sweep), console()
     rows, shown = [], {}
     headline, is_mean = headline_of(sweep.summary), "means" in sweep.tables
     for setting in settings:
-        values = list(setting.values.values())
+        values = {key: spelled(value) for key, value in setting.values.items()}
         if not setting.is_done:
-            rows.append([*values, "", "diverged", "", ""])
+            rows.append(values | {"algorithm": "", headline.title: "diverged"})
             continue
         for name, facts in setting.summary["algorithms"].items():
             low, high = facts.get("interval", (None, None))
-            bounds = span(low, high, headline)
             rows.append(
-                [*values, name, _error(facts, headline), bounds, size(facts.get("payload_bytes"))]
+                values
+                | {"algorithm": name}
+                | _final(facts, headline)
+                | {"95% interval": span(low, high, headline)}
+                | {"payload in all": size(facts.get("payload_bytes"))}
             )
-            shown[f"{name}: {', '.join(map(str, values))}" if values else name] = facts
-    heads = [*settings[0].values, "algorithm", headline.title, "95% interval", "payload"]
-    print_table(heads, rows[:_MOST_ROWS])
+            shown[f"{name}: {assigned(setting.values)}" if values else name] = facts
+    print_known(rows[:_MOST_ROWS])
     if len(rows) > _MOST_ROWS:
         table = "means.csv" if is_mean else "sweep.csv"
         screen.print(f"... and {len(rows) - _MOST_ROWS:,} more rows in {table}.")
     _explain(shown)
-    _print_times([(setting.values, setting.summary) for setting in settings if setting.is_done])
     if is_mean:
         screen.print(
             f"Each row is a mean over {len(settings[0].cells):,} seeds; see sweep.csv for each."
@@ -220,53 +260,41 @@ def print_known(rows: list[dict[str, Any]]) -> None:
     print_table(heads, ([row.get(head, "–") for head in heads] for row in rows))
 
 
-def _print_times(runs: list[tuple[dict[str, Any], dict[str, Any]]]) -> None:
-    """Print the table of virtual times, from each run's swept values and summary."""
-    rows, notes, screen = [], {}, console()
-    for values, summary in runs:
-        for name, facts in summary["algorithms"].items():
-            if "seconds" in facts:
-                rows.append(values | {"algorithm": name} | _times(facts, summary))
-                notes[facts["time_note"]] = True
-    if not rows:
-        return
-    targets = {summary["target"] for _, summary in runs}
-    headline = headline_of(runs[0][1])
-    target = targets.pop() if len(targets) == 1 else None
-    screen.print(
-        "\nIn the network's own time"
-        + ("" if target is None else f", with a target of {headline.text(target, with_unit=True)}")
-        + ":"
-    )
-    print_known(rows[:_MOST_ROWS])
-    if any(row["first death"] not in ("–", "none") for row in rows):
-        screen.print("Final errors are those of the nodes that still live.")
-    for note in filter(None, notes):
-        screen.print(f"Note: {note}.")
-
-
-def _times(facts: dict[str, Any], summary: dict[str, Any]) -> dict[str, str]:
-    reached, missed = facts["to_target"], "–" if summary["target"] is None else "not reached"
-    if not reached and summary["target"] is not None and facts.get("reached_target"):
-        missed = f"{facts['reached_target']} of {summary['replicates']} seeds"
+def _to_target(entry: "Entry") -> Row:
+    reached = entry.facts["to_target"] or {}
+    missed = "–" if reached else unreached(entry.facts, entry.summary)
     return {
-        "to target": duration(reached["seconds"]) if reached else missed,
-        "whole run": duration(facts["seconds"]),
-        "energy": energy(facts["energy_j"]),
-        "first death": first_death(facts, summary),
-        "living nodes": living(facts, summary),
+        "time": duration(reached.get("seconds")) if reached or not entry.is_timed else missed,
+        "iterations": amount(reached.get("iterations")) if reached or entry.is_timed else missed,
+        "bytes": size(reached.get("total_bytes")),
+        "energy": energy(reached.get("energy_j")),
+    }
+
+
+def _times(entry: "Entry") -> Row:
+    facts = entry.facts
+    return {
+        "lasts": duration(facts["seconds"]),
+        "energy in all": energy(facts["energy_j"]),
+        "first death": first_death(facts, entry.summary),
+        "living nodes": living(facts, entry.summary),
         "delivery": percent(facts["delivery"]) if (facts.get("delivery") or 1) < 1 else "–",
         "overflowed": amount(facts["messages"]["overflowed"] or None),
     }
 
 
-def _error(facts: dict[str, Any], headline: Measure) -> str:
+def _final(facts: dict[str, Any], headline: Measure) -> Row:
+    """The final value with its marks, beside what it would hide."""
     if facts.get("diverged"):
-        return "diverged"
-    if facts[headline.name] is None and facts.get("runs_with_a_death"):
-        return "all dead"
+        return {headline.title: "diverged"}
     marks = "*" * (facts.get("settled") is False) + "!" * bool(facts.get("unmet"))
-    return headline.text(facts[headline.name]) + marks
+    by_run = facts["by_run"] if facts["by_run"]["is_uneven"] else {}
+    return {
+        headline.title: headline.text(facts[headline.name]) + marks,
+        "survivors": headline.text(facts[survivors_key(headline)] if facts["dead_nodes"] else None),
+        "median run": headline.text(by_run.get("median")),
+        "worst run": headline.text(by_run.get("worst")),
+    }
 
 
 def _explain(algorithms: dict[str, dict[str, Any]]) -> None:
@@ -280,10 +308,9 @@ def _explain(algorithms: dict[str, dict[str, Any]]) -> None:
 
 def _shown(facts: dict[str, Any], headline: Measure) -> dict[str, str]:
     if facts.get("diverged"):
-        return {headline.title: _error(facts, headline)}
+        return _final(facts, headline)
     baseline = facts["baseline_mse"]
-    return {
-        headline.title: _error(facts, headline),
+    return _final(facts, headline) | {
         "theory": number(facts["theory_msd_db"], ".2f"),
         "alone": number(facts.get("alone_mse")),
         "baseline": number(baseline),
@@ -292,5 +319,5 @@ def _shown(facts: dict[str, Any], headline: Measure) -> dict[str, str]:
         "missed": percent(facts["missed_links"]),
         "messages": amount(facts["messages"]["sent"]),
         "lost": amount(facts["messages"]["lost"] or None),
-        "payload": size(facts["payload_bytes"]),
+        "payload in all": size(facts["payload_bytes"]),
     }

@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from graphlms.analysis.results.differences import difference_tables
 from graphlms.analysis.results.energy import objection_to_energy
+from graphlms.analysis.results.entries import entries_of
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.summary import Measured, Twins, summarize
 from graphlms.analysis.results.tables import Tabulator
@@ -54,6 +56,8 @@ def _joint_runtime(outcomes: list[Outcome]) -> dict[str, Any]:
 def result_of(setup: Setup, measured: Measured, twins: Twins) -> Result:
     summary = summarize(setup, measured, twins)
     tabulator = Tabulator(setup, measured.tracks)
-    tables = tabulator.tables(summary)
-    summary["tables"] = list(tables)
-    return Result(summary, tables, tabulator.arrays(), scenario_files(setup))
+    result = Result(summary, tabulator.tables(summary), tabulator.arrays(), scenario_files(setup))
+    if len({len(track.iterations) for track in measured.tracks}) == 1:  # else it was interrupted
+        result.tables |= difference_tables(entries_of(result))
+    summary["tables"] = list(result.tables)
+    return result

@@ -37,6 +37,13 @@ class Result(stored.Result):
         return facts_by_setting(self) if "sweep" in self.summary else super().algorithms
 
     @property
+    def in_short(self) -> str:
+        """What the results come to, in the words that open the report."""
+        from graphlms.analysis.report.reports import page_of
+
+        return "\n\n".join(map(str, page_of(self).section("In short")))
+
+    @property
     def figures(self) -> dict[str, str]:
         """The names that `plot` takes, each with its caption."""
         from graphlms.analysis.report.reports import page_of

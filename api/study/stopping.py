@@ -13,6 +13,7 @@ import numpy as np
 from graphlms.agents.measure import Measure, decibels
 from graphlms.agents.memory import Array
 from graphlms.analysis.results.statistics import SETTLED_DB, is_settled, ratio
+from graphlms.analysis.results.target import meets, worst_to_come
 from graphlms.network.engine.records import Records
 from graphlms.network.errors import InputError
 from graphlms.network.lanes.draws import SPAN
@@ -116,8 +117,9 @@ def _is_enough(setup: Setup, since: int, least_to_settle: float, checkpoint: Che
 
 
 def _has_reached(curve: Array, target: float, headline: Measure) -> bool:
-    latest = headline.stored(curve[-max(1, len(curve) // 10) :].mean())
-    return bool(headline.sign * (latest - target) <= 0)
+    """Whether the curve has stayed at the target for its last tenth."""
+    latest = headline.stored(curve[-max(1, len(curve) // 10) :])
+    return bool(meets(headline, worst_to_come(headline, latest)[0], target))
 
 
 def _has_settled(curve: Array, since: int, least_to_settle: float) -> bool:

@@ -5,7 +5,7 @@ from contextlib import closing
 from itertools import count, takewhile
 
 from graphlms.analysis.results import sweeps
-from graphlms.analysis.results.result import Result
+from graphlms.analysis.results.result import FIRST_CELL, Result
 from graphlms.scenarios.schema.sweep import cells
 from graphlms.scenarios.setup import prepare
 from graphlms.scenarios.writing import scenario_files
@@ -50,4 +50,6 @@ class Sweep:
 
     def _result(self, cells: int) -> Result:
         first, done = self.preflight.first, [self.done[number] for number in range(cells)]
-        return sweeps.sweep_result(first, done, scenario_files(first, self.preflight.scenario))
+        inputs = scenario_files(first, self.preflight.scenario)
+        inputs[FIRST_CELL] = scenario_files(first)["scenario.toml"]
+        return sweeps.sweep_result(first, done, inputs)

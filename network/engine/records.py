@@ -32,6 +32,9 @@ class PerIteration(Sums):
     error: Array
     """× algorithms."""
     scored: Array
+    survivors_error: Array
+    """× algorithms: the same without the dead nodes."""
+    survivors: Array
     baseline: Array
     alone: Array
     """× algorithms: the error had the nodes no links. Zero if that is not measured."""
@@ -40,7 +43,8 @@ class PerIteration(Sums):
 
     def of_algorithm(self, at: int) -> Self:
         error, alone, traffic = self.error[:, at], self.alone[:, at], self.traffic[:, at]
-        return replace(self, error=error, alone=alone, traffic=traffic)
+        living = self.survivors_error[:, at]
+        return replace(self, error=error, survivors_error=living, alone=alone, traffic=traffic)
 
 
 @dataclass(frozen=True)
@@ -209,6 +213,8 @@ class FinalNodes(TableById):
     """The sum over the scored iterations: × algorithms × runs."""
     baseline: Array
     scored: Array
+    is_dead: Array
+    """× runs: whether it has crashed, or its battery is empty."""
     traffic: Array
     """Broadcasts: × algorithms × the columns in use."""
 

@@ -29,6 +29,7 @@ class Scores(Stateful):
         self.steady_error = self.state(len(programs))
         self.steady_baseline = self.state()
         self.steady_count = self.state()
+        self.is_dead = self.state(dtype=bool)
         self.has_diverged = self.state(len(programs), dtype=bool)
         self.marks = frozenset(experiment.marks)
         self._measured: list[tuple[int, int, str, Array]] = []
@@ -44,14 +45,18 @@ class Scores(Stateful):
                 raise TypeError(f"the problem and the program both have a measure {min(twice)!r}")
             self._measured += [(iteration, algorithm, *entry) for entry in (of_world | own).items()]
 
-    def settle(self, span: range, alive: Array | None = None) -> Records:
-        batch, honest = self.batch, self.faults.scored(span)
-        if alive is not None:
-            honest &= alive
-        squares, scored, baseline, predictions, alone = self.world.errors(honest)
+    def settle(self, span: range, had_charge: Array | None, has_charge: Array | None) -> Records:
+        """Dead nodes are scored too, or a network would gain by losing its worst. `had_charge`
+        marks the lanes as each iteration began, and `has_charge` after the last."""
+        batch, honest, dead = self.batch, self.faults.honest(span), self.faults.crashed(span)
+        self.is_dead[...] = dead[-1] if has_charge is None else dead[-1] | ~has_charge
+        if had_charge is not None:
+            dead = dead | ~had_charge
+        squares, scored, baseline, predictions, alone = self.world.errors(honest, dead)
+        survivors = scored & ~dead if dead.any() else scored
         divergences = self._divergences(span, squares)
         counts = np.full(len(span), float(batch.lanes))
-        self._moments.add(squares, scored, alive)
+        self._moments.add(squares, survivors, had_charge)
         if not scored.all():
             squares, counts = np.where(scored, squares, 0), scored.sum(axis=1, dtype=float)
         if (first := self.experiment.score_from - span.start) < len(span):
@@ -60,14 +65,19 @@ class Scores(Stateful):
             self.steady_baseline += baseline[steady].sum(axis=0)
             self.steady_count += scored[steady].sum(axis=0)
 
+        error = survivors_error = squares.sum(axis=2).T
+        if survivors is not scored:
+            survivors_error = squares.sum(axis=2, where=survivors).T
         iterations = records.PerIteration(
-            error=squares.sum(axis=2).T,
+            error=error,
             scored=counts,
+            survivors_error=survivors_error,
+            survivors=counts if survivors is scored else survivors.sum(axis=1, dtype=float),
             baseline=baseline.sum(axis=1),
             alone=alone.sum(axis=2).T if alone.size else np.zeros((len(span), len(squares))),
             traffic=np.stack([ledger.settle(span) for ledger in self.ledgers], axis=1),
         )
-        links, in_use = self._links_in_use(span[-1], honest[-1])
+        links, in_use = self._links_in_use(span[-1], honest[-1] & ~dead[-1])
         spans = records.PerSpan(
             run_error=squares[None, :, -1].reshape(1, -1, batch.size, batch.runs).sum(axis=2),
             run_scored=scored[-1].reshape(1, batch.size, batch.runs).sum(axis=1, dtype=float),
@@ -84,7 +94,7 @@ class Scores(Stateful):
             iterations, spans, ends, predicted, offsets, self._trace(span), divergences
         )
         settled.measurements = self._measurements(span, honest)
-        settled.node_moments, settled.link_moments = self._moments.settle(span, alive)
+        settled.node_moments, settled.link_moments = self._moments.settle(span, self.is_dead)
         return settled
 
     def _measurements(self, span: range, scored: Array) -> Measurements:
@@ -150,6 +160,7 @@ class Scores(Stateful):
             error=by_node(self.steady_error),
             baseline=by_node(self.steady_baseline),
             scored=by_node(self.steady_count),
+            is_dead=by_node(self.is_dead),
             traffic=by_node(np.stack([ledger.by_node[:, 0] for ledger in self.ledgers]))[..., 0],
         )
         links = records.FinalLinks(

@@ -8,8 +8,8 @@ from scipy.sparse import csgraph
 
 from graphlms.agents.memory import Array
 from graphlms.analysis.report import layout
-from graphlms.analysis.report.page import sentences
 from graphlms.analysis.report.view import Run
+from graphlms.analysis.results.wording import sentences
 
 _MOST_BYTES = 4_500_000
 _MOST_LINKS = 12_000

@@ -15,10 +15,10 @@ from graphlms.analysis.report.drawing import COLORS, short
 from graphlms.analysis.report.explore.choice import Choice, choose
 from graphlms.analysis.report.explore.lists import lists_of, traced_nodes
 from graphlms.analysis.report.explore.older import links_vary
-from graphlms.analysis.report.page import sentences
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.entries import rows_of
 from graphlms.analysis.results.units import duration
+from graphlms.analysis.results.wording import sentences
 
 MOST_ALGORITHMS = 8
 _MOST_LISTED = 500

@@ -6,9 +6,9 @@ import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.analysis.report.explore.lists import crashes
-from graphlms.analysis.report.page import sentences
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.entries import rows_of
+from graphlms.analysis.results.wording import sentences
 
 
 def completed(run: Run) -> tuple[Run, str]:
@@ -25,7 +25,7 @@ def completed(run: Run) -> tuple[Run, str]:
         arrays[f"{name}/moments/error"] = np.where(was_empty, np.nan, seen.error)
         arrays[f"{name}/moments/trusted"] = np.where(is_gone, np.nan, seen.trusted)
     guesses = sentences(
-        _moves(run) and "The nodes move, but are drawn at their starting places.",
+        run.moves and "The nodes move, but are drawn at their starting places.",
         links_vary(run) and "A neighbour counts while something arrives from it.",
         "death_s" in run.result.nodes and "A battery is drawn empty from its mean time of death.",
     )
@@ -34,12 +34,7 @@ def completed(run: Run) -> tuple[Run, str]:
 
 
 def links_vary(run: Run) -> bool:
-    return _moves(run) or "trace" in run.scenario.get("graph", {})
-
-
-def _moves(run: Run) -> bool:
-    graph = run.scenario.get("graph", {})
-    return graph.get("kind") == "waypoints" or "movements" in graph
+    return run.moves or "trace" in run.scenario.get("graph", {})
 
 
 def _empty(run: Run, name: str, moments: Array) -> Array:

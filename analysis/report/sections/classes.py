@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from graphlms.analysis.report.drawing import WIDE, short
-from graphlms.analysis.report.page import Block, Plot, sentences
+from graphlms.analysis.report.page import Block, Plot
 from graphlms.analysis.report.sheet import Sheet
 from graphlms.analysis.report.view import Run
+from graphlms.analysis.results.wording import sentences
 
 _MOST_NODES, _MOST_CLASSES, _MOST_LABELS = 200, 100, 25
 

@@ -8,14 +8,20 @@ import numpy as np
 from graphlms.analysis.measures import diverged
 from graphlms.analysis.report import parts, plots_time, seconds
 from graphlms.analysis.report.drawing import MOST_BANDS
-from graphlms.analysis.report.page import Block, Plot, Table, sentences
+from graphlms.analysis.report.page import Block, Plot, Table
 from graphlms.analysis.report.view import Run
+from graphlms.analysis.results.differences import behind_the_best
 from graphlms.analysis.results.entries import stretch_length
+from graphlms.analysis.results.in_short import is_cut_unevenly
+from graphlms.analysis.results.wording import sentences
 
 
 def errors(run: Run) -> Iterator[Block]:
     rows = [{"Algorithm": entry.label} | parts.scores(entry) for entry in run.entries]
-    yield Table(rows, parts.scores_caption(run.entries))
+    yield Table(rows, parts.scores_caption(run.entries), title="At the end" * run.leads_with_costs)
+    if not is_cut_unevenly(run.result):
+        yield from parts.differences_table(behind_the_best(run.entries), lambda d: d.against.label)
+    yield parts.worst_runs(run.entries)
     yield Table(
         [{"Algorithm": name, "What happened": how} for name, how in diverged(run.summary).items()],
         "An algorithm that diverges in any run has no numbers. `first_run` repeats one run alone.",

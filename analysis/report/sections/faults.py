@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from graphlms.agents.measure import Measure
-from graphlms.analysis.report.page import Block, Row, Table, sentences
-from graphlms.analysis.report.parts import listed
+from graphlms.analysis.report.page import Block, Row, Table
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.impact import CALM, MOST_TWINS, RECOVERED_DB, RECOVERED_SHARE
 from graphlms.analysis.results.units import amount, duration, number, times_fired
+from graphlms.analysis.results.wording import listed, sentences
 from graphlms.readers.labels import counted
 
 Facts = dict[str, Any]

@@ -7,12 +7,13 @@ import numpy as np
 
 from graphlms.agents.memory import Array
 from graphlms.analysis.report import plots_graph, plots_time
-from graphlms.analysis.report.page import Block, Plot, Row, Table, sentences
+from graphlms.analysis.report.page import Block, Plot, Row, Table
 from graphlms.analysis.report.view import Run
+from graphlms.analysis.results.effects import FIXED_TRUST
 from graphlms.analysis.results.units import amount, size
+from graphlms.analysis.results.wording import sentences
 
 MOST_PANELS = 5
-_FIXED_TRUST = ("oracle", "everyone", "nobody")
 
 
 def clusters(run: Run) -> Iterator[Block]:
@@ -25,6 +26,7 @@ def clusters(run: Run) -> Iterator[Block]:
             "two or more nodes joined by edges trusted every way that they go.",
             run.has_truth and "A true cluster that is not connected counts as several.",
             run.summary["faults"] and "The links of faulty nodes count here too.",
+            run.links_note,
         ),
     )
     yield _matrices(run)
@@ -94,6 +96,7 @@ def _matrices(run: Run) -> Plot:
         order = run.nodes("cluster").argsort(kind="stable")
     caption = sentences(
         "The graph's links, beside those trusted at the end in most runs.",
+        run.links_note,
         f"Nodes stand in the order of their {'true clusters' if run.has_truth else 'labels'}.",
         count > plots_graph.MATRIX_SIDE
         and f"A dot stands for about {count / plots_graph.MATRIX_SIDE:,.0f} nodes each way, "
@@ -109,7 +112,8 @@ def _map(run: Run) -> Plot:
     if run.has_truth:
         panels.insert(0, ("True clusters", run.nodes("cluster"), _same(run)))
     caption = sentences(
-        "The nodes by inferred cluster. Dark edges are trusted every way that they go. "
+        "The nodes by inferred cluster.",
+        not run.moves and "Dark edges are trusted every way that they go.",
         f"Hollow nodes are alone, or outside the {plots_graph.MOST_CLUSTERS} largest clusters.",
         run.layout.note,
         _others(run, len(_shown(run))),
@@ -139,5 +143,5 @@ def _same(run: Run) -> Array:
 def _shown(run: Run) -> list[str]:
     """The algorithms that infer their trust, if any do."""
     rules = {a.get("name"): a.get("trust") for a in run.scenario.get("algorithm", [])}
-    inferring = [name for name in run.sender_names if rules.get(name) not in _FIXED_TRUST]
+    inferring = [name for name in run.sender_names if rules.get(name) not in FIXED_TRUST]
     return (inferring or run.sender_names)[:MOST_PANELS]

@@ -10,10 +10,11 @@ from matplotlib.lines import Line2D
 from graphlms.agents.measure import Measure
 from graphlms.analysis.measures import measures_of
 from graphlms.analysis.report import drawing
-from graphlms.analysis.report.page import Block, Plot, Row, Table, sentences
+from graphlms.analysis.report.page import Block, Plot, Row, Table
 from graphlms.analysis.report.sheet import Sheet
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.entries import rows_of
+from graphlms.analysis.results.wording import sentences
 
 MOST_PANELS = 9
 
@@ -52,7 +53,7 @@ def of_the_nodes(run: Run) -> Iterator[Block]:
         [{"Algorithm": name} | _cells(shown, values) for name, values in own.items() if values],
         sentences(
             "What the programs and the problem report after the last iteration, averaged over the "
-            "runs and the honest, live nodes.",
+            "runs and the honest nodes.",
             *(measure.meaning for measure in shown),
         ),
     )

@@ -6,11 +6,12 @@ from functools import partial
 import pandas as pd
 
 from graphlms.analysis.report import plots_seconds, seconds
-from graphlms.analysis.report.page import Block, Plot, Row, Table, sentences
+from graphlms.analysis.report.page import Block, Plot, Row, Table
 from graphlms.analysis.report.parts import ITERATION
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.entries import Entry, rows_of
 from graphlms.analysis.results.units import amount, duration, energy, first_death, living, percent
+from graphlms.analysis.results.wording import sentences
 
 _MOST_NAMED = 3
 _MOST_BARS = 10

@@ -6,10 +6,11 @@ from functools import partial
 import pandas as pd
 
 from graphlms.analysis.report import parts, plots_costs
-from graphlms.analysis.report.page import Block, Plot, Row, Table, sentences
+from graphlms.analysis.report.page import Block, Plot, Row, Table
 from graphlms.analysis.report.view import Run
 from graphlms.analysis.results.entries import Entry
 from graphlms.analysis.results.units import amount, duration, energy, number, percent, size
+from graphlms.analysis.results.wording import sentences
 
 TRACE_ROWS = 20
 _MESSAGES = {
@@ -113,15 +114,8 @@ def energy_by_state(run: Run) -> Iterator[Block]:
 def costs(run: Run) -> Iterator[Block]:
     if not run.has_traffic:
         return
-    first = run.entries[0]
-    if run.summary["target"] is not None:
-        yield Table(
-            [{"Algorithm": entry.label} | parts.to_target(entry) for entry in run.entries],
-            parts.target_caption(first),
-            title=f"To reach {parts.target_phrase(first)}",
-        )
-    elif note := run.summary.get("target_note"):
-        yield f"There is no target to count the costs up to: {note}."
+    if not run.leads_with_costs:
+        yield from parts.target_table(run.entries)
     yield from parts.spending_plots(run.drawn, run.left_out, run.summary["target"])
     groups: dict[str, list[Entry]] = {entry.label: [entry] for entry in run.drawn}
     yield from parts.pareto_plot(groups, run.left_out)

@@ -9,6 +9,8 @@ import numpy as np
 from graphlms.agents.measure import decibels
 from graphlms.agents.memory import Array
 from graphlms.analysis.results.impact import RECOVERED_DB
+from graphlms.analysis.results.searches import hidden_by_mean
+from graphlms.analysis.results.wording import sentences
 from graphlms.network.errors import InputError
 from graphlms.network.lanes.draws import generator_for
 from graphlms.readers.labels import counted
@@ -76,6 +78,7 @@ class Breaking:
         ends = [self.measure.text(error, with_unit=True) for error in (value, facts["twin"])]
         harm = f"its error ends at {ends[0]}" if found.is_done else "it diverges"
         sentence = f"{what[0].upper()}{what[1:]} breaks {name}: {harm}, against {ends[1]} without."
+        sentence = sentences(sentence, hidden_by_mean(self.measure, found.cell))
         return Find(
             facts
             | {"found": faults, "trial": list(self._tried.values()).index(found), "value": value}

@@ -9,7 +9,8 @@ import pandas as pd
 from graphlms.agents.measure import Measure
 from graphlms.analysis.measures import headline_of, measures_of
 from graphlms.analysis.results.entries import spelled
-from graphlms.analysis.results.searches import measure_named, shown
+from graphlms.analysis.results.searches import hidden_by_mean, measure_named, shown
+from graphlms.analysis.results.wording import sentences
 from graphlms.network.errors import InputError
 from graphlms.readers.labels import counted
 from graphlms.scenarios.schema.search import Domain, Range, SearchSettings, Subset
@@ -77,7 +78,7 @@ class Tuning:
         return Trial("search", values, {self._own_keys[key]: values[key] for key in values})
 
     def _measure(self, declared: dict[str, Measure]) -> Measure:
-        measure = measure_named(self.key, declared | {self.headline.name: self.headline})
+        measure = measure_named(self.key, self.headline, declared)
         return replace(measure, better=self.settings.better or measure.better)
 
     def _value(self, trial: Trial) -> float | None:
@@ -132,7 +133,8 @@ class Tuning:
             if isinstance(span, Range) and found.values[key] in (span.low, span.high)
         ]
         edge = f" That is at the end of the range of {' and '.join(ends)}." * bool(ends)
-        return f"{opening}. {title}: {outcome(found)}{again}.{edge}"
+        hidden = hidden_by_mean(self.headline, found.cell)
+        return sentences(f"{opening}. {title}: {outcome(found)}{again}.{edge}", hidden)
 
     def _completed(self, key: str, domain: Domain, whole: Setup) -> Domain:
         """The domain, with what only the scenario can say of it."""
