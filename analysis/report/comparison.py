@@ -125,7 +125,7 @@ class Comparison:
             yield from (f"In {name}, {problem}" for problem in diverged(result.summary).values())
         yield from self.objections or outcome(self.entries)
         if (found := self._paired()) and found[0].key == "folder":
-            reference = f"the same algorithm in {self.folders[found[0].against]}"
+            reference = f"Against the same algorithm in {self.folders[found[0].against]}"
             yield changes(reference, found)
 
     def _named(self, entry: Entry) -> Row:

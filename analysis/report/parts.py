@@ -197,7 +197,7 @@ def differences_table(
         pairs, worse, _ = difference.pairs
         rows.append(
             naming(difference.entry)
-            | {"Against": against(difference), "Difference": headline.gap(difference.value)}
+            | {"Against": against(difference), "Difference": difference.text(difference.value)}
             | {"95% interval": interval_text(difference)}
             | {"Worse in": f"{worse:,} of {pairs:,}" if pairs > 1 else "–"}
         )
@@ -214,9 +214,13 @@ def differences_table(
 
 
 def worst_runs(entries: Sequence[Entry], naming: Naming = by_label) -> Table:
+    uneven = [entry for entry in entries if entry.is_uneven]
     return Table(
-        [naming(e) | {"To repeat it": replay(e, Path())} for e in entries if e.is_uneven],
-        "Each command is for the results folder, and repeats the worst run alone.",
+        [naming(e) | {"To repeat it": replay(e, Path())} for e in uneven[:MOST_CURVES]],
+        sentences(
+            "Each command is for the results folder, and repeats the worst run alone.",
+            len(uneven) > MOST_CURVES and f"These are the first {MOST_CURVES} of {len(uneven):,}.",
+        ),
         (*naming(entries[0]), "To repeat it"),
         "The worst runs",
     )

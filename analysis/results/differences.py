@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from graphlms.analysis.results.entries import Entry, spelled
-from graphlms.analysis.results.statistics import SAME, paired_margin
+from graphlms.analysis.results.statistics import SAME, level, paired_margin
 
 
 @dataclass(eq=False)
@@ -22,7 +22,15 @@ class Difference:
 
     @property
     def value(self) -> float:
-        return self.entry.error - self.against.error
+        """In dB between squared errors, and else in the headline's unit."""
+        headline = self.entry.headline
+        return float(level(headline, self.entry.error) - level(headline, self.against.error))
+
+    def text(self, gap: float) -> str:
+        """The value or an end of its interval, with enough digits for the value."""
+        if not (self.entry.headline.is_error or self.entry.headline.unit == "dB"):
+            return self.entry.headline.gap(gap)
+        return f"{gap:+z.{2 if abs(self.value) >= 0.05 or not self.value else 4}f} dB"
 
     @cached_property
     def margin(self) -> float:

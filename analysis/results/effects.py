@@ -23,7 +23,7 @@ from graphlms.analysis.results.wording import (
 from graphlms.readers.labels import counted
 
 FIXED_TRUST = ("oracle", "everyone", "nobody")
-_MOST_DIFFERENCES = 6
+_MOST_DIFFERENCES, _MOST_LETTERS = 6, 110
 _MOST_KEYS = _MOST_FAULTS = 3
 _LEAST_DB = 0.05
 
@@ -31,40 +31,65 @@ _LEAST_DB = 0.05
 def of_swept_keys(entries: Sequence[Entry]) -> Iterator[str]:
     keys = [found for key in entries[0].values if (found := along(key, entries))]
     keys.sort(key=lambda found: -max(abs(difference.value) for difference in found))
+    has_names = len({entry.algorithm for entry in entries}) > 1
     for found in keys[:_MOST_KEYS]:
-        first = assigned({found[0].key: found[0].against.values[found[0].key]})
-        yield changes(first, found)
-    yield sentences(_most_robust(entries), _radios(entries))
+        key = found[0].key
+        first = assigned({key: found[0].against.values[key]})
+        value, *others = dict.fromkeys(spelled(each.entry.values[key]) for each in found)
+        if others:
+            yield changes(f"Against {first}", found)
+        else:
+            rest = [replace(each, entry=_without([key], each.entry, has_names)) for each in found]
+            yield changes(f"From {first} to {value}", rest)
+    is_all_told = len(keys) < 2 and all(len(found) <= _MOST_DIFFERENCES for found in keys)
+    yield sentences(not is_all_told and _most_robust(entries, has_names), _radios(entries))
 
 
-def changes(reference: str, found: Sequence[Difference]) -> str:
-    """Each paired difference from a reference, or of many their tally and the greatest."""
-    noun, unclear = found[0].entry.headline.noun, [d for d in found if d.is_unclear]
-    has_intervals = any(not math.isnan(difference.interval[0]) for difference in found)
-    note = "Brackets hold 95% intervals of the paired differences." * has_intervals
-    if len(found) <= _MOST_DIFFERENCES:
-        texts = [f"{signed(difference)} with {named([difference.entry])}" for difference in found]
+def _without(keys: Sequence[str], entry: Entry, has_names: bool) -> Entry:
+    """The entry, labelled by whatever else than those keys sets it apart."""
+    values = {key: value for key, value in entry.values.items() if key not in keys}
+    label = ": ".join(filter(None, [entry.algorithm * (has_names or not values), assigned(values)]))
+    return replace(entry, label=label)
+
+
+def changes(opening: str, found: Sequence[Difference]) -> str:
+    """Each paired difference, or of many their tally and the greatest."""
+    subject = f"{opening}, the final {found[0].entry.headline.noun}"
+    unclear = [difference for difference in found if difference.is_unclear]
+
+    def told(difference: Difference, is_first: bool = True) -> str:
+        return f"{signed(difference, is_explained=is_first)} with {named([difference.entry])}"
+
+    if _are_few(found):
+        texts = [told(difference, difference is found[0]) for difference in found]
         return sentences(
-            f"Against {reference}, the final {noun} changes by {listed(texts, len(texts))}.",
-            note,
+            f"{subject} changes by {listed(texts, len(texts))}.",
             unclear and _by_chance(unclear, len(found)),
+        )
+    most = max(found, key=lambda difference: (not difference.is_unclear, abs(difference.value)))
+    if len(unclear) == len(found):
+        return (
+            f"{subject} changes by no more than chance could explain, in {len(found):,} "
+            f"comparisons, and at most by {most.text(abs(most.value)).lstrip('+')}."
         )
     harms = [difference.harm for difference in found if not difference.is_unclear]
     tally = {
         "worse": sum(harm > 0 for harm in harms),
         "better": sum(harm < 0 for harm in harms),
         "the same": harms.count(0),
-        "within chance": len(unclear),
+        "not clearly different": len(unclear),
     }
     counts = listed([f"{how} in {count:,}" for how, count in tally.items() if count], len(tally))
-    most = max(found, key=lambda difference: (not difference.is_unclear, abs(difference.value)))
     return sentences(
-        f"Against {reference}, the final {noun} is {counts} of {len(found):,} comparisons.",
-        harms
-        and most.value
-        and f"The greatest {'clear ' * bool(unclear)}change is "
-        f"{signed(most, is_explained=True)}, with {named([most.entry])}.",
+        f"{subject} is {counts} of {len(found):,} comparisons.",
+        most.value and f"The greatest {'clear ' * bool(unclear)}change is {told(most)}.",
     )
+
+
+def _are_few(found: Sequence[Difference]) -> bool:
+    """Whether a sentence can hold them all."""
+    letters = sum(len(difference.entry.label) for difference in found)
+    return len(found) <= 2 or (len(found) <= _MOST_DIFFERENCES and letters <= _MOST_LETTERS)
 
 
 def _by_chance(unclear: Sequence[Difference], among: int) -> str:
@@ -78,15 +103,12 @@ def _by_chance(unclear: Sequence[Difference], among: int) -> str:
     return f"It is {how} in each of the {pairs:,} {units}, but they do not pin down by how much."
 
 
-def _most_robust(entries: Sequence[Entry]) -> str:
+def _most_robust(entries: Sequence[Entry], has_names: bool) -> str:
     """Where faults are swept: who does best against the fault that suits it least."""
     faults = [key for key in entries[0].values if key.startswith("fault")]
-    has_names = len({entry.algorithm for entry in entries}) > 1
     rivals: dict[str, list[Entry]] = {}
     for entry in (entry for entry in entries if math.isfinite(entry.error)):
-        own = assigned({key: value for key, value in entry.values.items() if key not in faults})
-        label = ": ".join(filter(None, [entry.algorithm * has_names, own]))
-        rivals.setdefault(label, []).append(entry)
+        rivals.setdefault(_without(faults, entry, has_names).label, []).append(entry)
     cases = len({spelled([entry.values[key] for key in faults]) for entry in entries})
     worst = ranked(
         [

@@ -3,9 +3,9 @@
 import numpy as np
 import scipy
 
-from graphlms.agents.measure import MSD, Measure, decibels
+from graphlms.agents.measure import MSD, Measure
 from graphlms.agents.memory import Array
-from graphlms.analysis.results.statistics import ratio
+from graphlms.analysis.results.statistics import level, ratio
 from graphlms.network.faults import Fault
 
 RECOVERED_DB = 1.0
@@ -41,7 +41,7 @@ def impact(
     """
 
     def badness(values: Array | float) -> Array:
-        return decibels(values) if headline.is_error else headline.sign * headline.stored(values)
+        return headline.sign * level(headline, headline.stored(values))
 
     is_known = ~np.isnan(curve + twin)
     ours, theirs = (badness(_smoothed(values, is_known)) for values in (curve, twin))

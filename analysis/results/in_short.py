@@ -24,6 +24,7 @@ from graphlms.analysis.results.units import (
 )
 from graphlms.analysis.results.wording import (
     MOST_NAMED,
+    dead_at_the_end,
     each,
     finals,
     listed,
@@ -117,7 +118,6 @@ def _costs(entries: Sequence[Entry]) -> str:
     if times := cost("seconds", duration):
         joules = cost("energy_j", energy)
         spent = [f"{goal} takes {times}.", joules and f"The energy until then is {joules}."]
-        spent.append(sent and f"The bytes until then are {sent}.")
     elif sent:
         spent = [f"{goal}, the network sends {sent}."]
     else:
@@ -217,15 +217,15 @@ def _deaths(entries: Sequence[Entry]) -> str:
         return batteries
     counts = {entry: out_of(count, entry.summary["nodes"]) for entry, count in dead.items()}
     left = {e: e.survivors for e in ranked(list(dead)) if not math.isnan(e.survivors)}
-    rule = "counts with the baseline's error" if headline.is_rough else "keeps its last estimate"
+    rule = "the baseline's error" if headline.is_rough else "the estimate that it held last"
     if len(dead) == len(entries) and len(set(counts.values())) == 1:
-        how_many = f"At the end, {next(iter(counts.values()))} nodes are dead."
+        how_many = dead_at_the_end(entries[0].facts, entries[0].summary)
     else:
         how_many = f"The dead nodes at the end are {each(counts, str)}."
     return sentences(
         batteries,
         how_many,
-        f"In the figures above, a dead node {rule}.",
+        f"A dead node still counts, with {rule}.",
         left and f"The survivors alone have {finals(left)}.",
     )
 

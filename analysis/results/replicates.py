@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -29,7 +29,7 @@ class Setting:
     cells: dict[int, Cell]
     curves: pd.DataFrame
     """Its rows of the sweep's table."""
-    runs: dict[tuple[int, str], Samples]
+    runs: dict[tuple[int, str], Samples] = field(default_factory=dict)
     """The sweep's final values, by cell and algorithm. Earlier versions kept none."""
 
     @property

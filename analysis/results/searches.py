@@ -12,7 +12,7 @@ from graphlms.analysis.results import sweeps, units
 from graphlms.analysis.results.replicates import Cell
 from graphlms.analysis.results.result import Result
 from graphlms.analysis.results.summary import FORMAT, for_json, joint_digest
-from graphlms.analysis.results.wording import sentences, uneven
+from graphlms.analysis.results.wording import dead_at_the_end, sentences, uneven
 from graphlms.scenarios.setup import Setup
 
 _MEASURES = (
@@ -59,7 +59,7 @@ def hidden_by_mean(headline: Measure, cell: Cell) -> str:
     (facts,) = cell["summary"]["algorithms"].values()
     dead, left = facts["dead_nodes"], facts[survivors_key(headline)]
     return sentences(
-        dead and f"At the end, {units.out_of(dead, cell['summary']['nodes'])} nodes are dead.",
+        dead and dead_at_the_end(facts, cell["summary"]),
         dead
         and left is not None
         and f"The survivors alone have {headline.text(left, with_unit=True)}.",

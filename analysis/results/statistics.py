@@ -47,8 +47,12 @@ def interval(errors: Array) -> tuple[Array, Array]:
     third_moment = (offsets**3).sum(axis=-1) * count / ((count - 1) * max(1, count - 2))
     skew = np.maximum(third_moment / deviation**3, 3 * deviation)
     quantile, spread = stdtrit(count - 1, 0.975), deviation / np.sqrt(count)
-    shift = np.minimum(skew * (2 * quantile**2 + 1) / (6 * np.sqrt(count)), MOST_SKEW_SHIFT)
+    shift = _skew_shift(skew, quantile, count)
     return mean * np.exp(-quantile * spread), mean * np.exp((quantile + shift) * spread)
+
+
+def _skew_shift(skew: Any, quantile: float, count: int) -> Any:
+    return np.minimum(skew * (2 * quantile**2 + 1) / (6 * np.sqrt(count)), MOST_SKEW_SHIFT)
 
 
 def interval_across(errors: Array, seeds: Sequence[Array], measure: Measure = MSE) -> Array:
@@ -147,11 +151,12 @@ class Samples(NamedTuple):
 
 
 def paired_margin(measure: Measure, ours: Samples, theirs: Samples) -> float:
-    """Half the 95% interval for the difference of two stored means. NaN if there is none.
+    """Half the 95% interval for the difference in `level` of two means. NaN if there is none.
 
     Samples with the same label share their random numbers, so the jackknife leaves them out
-    together. For plain means of the same runs, that is Student's paired interval. With two seeds,
-    their margins add in squares, which errs on the wide side.
+    together. For plain means of the same runs, that is Student's paired interval. A squared error's
+    is widened by the Cornish–Fisher term for skew. With two seeds, their margins add in squares,
+    which errs on the wide side.
     """
     if not ours.labels or ours.labels.keys() != theirs.labels.keys():
         return np.nan
@@ -165,9 +170,18 @@ def paired_margin(measure: Measure, ours: Samples, theirs: Samples) -> float:
             _means_without(measure, side.values, units.searchsorted(labels), len(units))
             for side, labels in zip((ours, theirs), both, strict=True)
         )
-        error = np.sqrt(len(units) - 1) * np.std(first - second)
-        margins.append(stdtrit(fewest - 1, 0.975) * error)
+        gaps = level(measure, first) - level(measure, second)
+        quantile, deviation = stdtrit(fewest - 1, 0.975), gaps.std()
+        if measure.is_error and deviation:
+            skew = abs(np.mean(((gaps - gaps.mean()) / deviation) ** 3))
+            quantile += _skew_shift(skew, ndtri(0.975), len(units))
+        margins.append(quantile * deviation * np.sqrt(len(units) - 1))
     return float(np.linalg.norm(margins))
+
+
+def level(measure: Measure, stored: Any) -> Any:
+    """The scale on which values are compared: dB for a squared error, and else its own."""
+    return decibels(stored) if measure.is_error and measure.unit != "dB" else stored
 
 
 def _means_without(measure: Measure, values: Array, unit: Array, units: int) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 from graphlms.agents.measure import Measure
 from graphlms.analysis.results.differences import Difference
 from graphlms.analysis.results.entries import Entry, scenario_tables
+from graphlms.analysis.results.units import out_of
 
 MOST_NAMED = 3
 _MOST_VALUES = 6
@@ -41,6 +42,7 @@ def each(values: dict[Entry, Any], show: Callable[[Any], str], most: int = _MOST
         f"{text} with {named(list(group))}"
         for text, group in groupby(values, lambda entry: show(values[entry]))
     ]
+    most = min(most, MOST_NAMED) if any(len(entry.values) > 1 for entry in values) else most
     return listed(groups, most) if len(groups) <= most else f"from {groups[0]} to {groups[-1]}"
 
 
@@ -63,15 +65,20 @@ def target_phrase(entry: Entry) -> str:
 
 def signed(difference: Difference, *, is_explained: bool = False) -> str:
     """The difference, with its interval if it has one."""
-    value, ends = difference.entry.headline.gap(difference.value), interval_text(difference)
+    value, ends = difference.text(difference.value), interval_text(difference)
     return value if ends == "–" else f"{value} ({'95% interval: ' * is_explained}{ends})"
 
 
 def interval_text(difference: Difference) -> str:
     if np.isnan(difference.interval[0]):
         return "–"
-    low, high = (difference.entry.headline.gap(end).split()[0] for end in difference.interval)
+    low, high = (difference.text(end).split()[0] for end in difference.interval)
     return f"{low} to {high}"
+
+
+def dead_at_the_end(facts: dict[str, Any], summary: dict[str, Any]) -> str:
+    verb = "is" if facts["dead_nodes"] == 1 else "are"
+    return f"At the end, {out_of(facts['dead_nodes'], summary['nodes'])} nodes {verb} dead."
 
 
 def uneven(headline: Measure, by_run: dict[str, Any]) -> str:

@@ -75,7 +75,7 @@ def test_a_sweep_has_one_target(inline, small):
     assert table.target.tolist() == [round(table.msd_db[1] + 3, 1)] * 2
     assert np.isnan(table.iterations_to_target[0])
     alone = inline.run(small, report={"target": table.target[1]})
-    reached = np.argmax(alone.curves.msd_db <= table.target[1]) + 1
+    reached = np.flatnonzero(alone.curves.msd_db > table.target[1])[-1] + 2
     assert table.iterations_to_target[1] == facts_of(alone)["to_target"]["iterations"] == reached
     assert table.total_bytes_to_target[1] == alone.traffic.total_bytes[:reached].sum()
 

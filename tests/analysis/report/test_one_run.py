@@ -87,7 +87,7 @@ def test_theory_is_dashed_and_its_absence_is_explained(faulty):
     (dashed,) = [c for c in drawn(page, "error").axes[0].lines if c.get_ls() == "--"]
     np.testing.assert_allclose(dashed.get_ydata(), -7)
     why = faulty.summary["algorithms"]["proposed"]["theory_note"]
-    assert tables(page, "Result")[1] == [{"Algorithm": "proposed", "Why": why}]
+    assert [{"Algorithm": "proposed", "Why": why}] in tables(page, "Result")
 
 
 def test_the_emulators_own_failures_and_traffic_stand_apart(faulty):
@@ -188,7 +188,7 @@ def test_what_is_unknown_is_a_dash(inline):
     result = inline.run(BASE, iterations=20, algorithm=rules, fault=[liars])
     page = page_of(result)
     proposed, _, pooled = tables(page, "Result")[0]
-    assert (proposed["MSD (dB)"], proposed["95% interval"], pooled["Bytes"]) == ("–", "–", "–")
+    assert {proposed["MSD (dB)"], proposed["95% interval"], pooled["Bytes in all"]} == {"–"}
     cells = [c for name in page.sections for t in tables(page, name) for r in t for c in r.values()]
     assert not [cell for cell in cells if re.search(r"\b(nan|None|inf)\b", cell)]
 

@@ -19,23 +19,21 @@ def opening(result):
 
 def test_the_opening_holds_the_results_numbers(faulty, recorded, swept):
     errors, text = faulty.algorithms.msd_db, opening(faulty)
-    assert f"least final error is {errors.min():.2f} dB, with “{errors.idxmin()}”" in text
-    assert "2 faults: loss and crash" in text
-    added = faulty.faults.loc[faulty.faults.added_db.idxmax()]
-    assert (
-        f"fault {added.fault} ({added.kind}), to “{added.algorithm}”: {added.added_db:.1f}" in text
-    )
+    assert f"final error is {errors.min():.2f} dB with “{errors.idxmin()}”" in text
+    for added in faulty.faults.itertuples():
+        told = text.partition(f"Fault {added.fault} ({added.kind}) changes")[2].split("Fault")[0]
+        assert f"{added.added_db:+z.1f} dB with" in told
     is_beaten = (recorded.algorithms.mse < recorded.algorithms.baseline_mse).any()
     assert ("is beaten by" if is_beaten else "is not beaten") in opening(recorded)
-    assert f"is {swept.sweep.msd_db.min():.2f} dB" in opening(swept)
+    assert f"is from {swept.sweep.msd_db.min():.2f} dB" in opening(swept)
     assert "leaves out what diverged, in 2 cells" in opening(swept)
 
 
 def test_a_ranking_comes_with_what_speaks_against_it(inline):
     twins = [{"name": str(step), "trust": "nobody", "step": step} for step in (0.01, 0.0102)]
     text = opening(inline.run(BASE, iterations=30, algorithm=twins))
-    assert "interval overlaps that of “0.01”" in text
-    assert "“0.0102” and “0.01” is still moving" in text
+    assert "“0.01” differs from the best by +0.0" in text
+    assert "still moving with “0.0102” and “0.01”" in text
     assert "a single run" in opening(inline.run(QUICK, iterations=30, algorithm=twins))
 
 
@@ -56,7 +54,7 @@ def test_many_like_faults_share_a_row(inline):
     assert list(crash.values()) == ["9 × crash", "1 node each", "0 to 8", "2 to 10", "18"]
     peaks = result.faults.query("kind == 'crash' and algorithm == 'proposed'").peak_db
     assert (len(impacts), impacts[2]["Peak (dB)"]) == (4, f"{peaks.max():+.2f}")
-    assert "most error is added" not in opening(result)
+    assert "changes the error" not in opening(result)
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def test_tables_and_figures_hold_the_mean_over_the_graphs(replicated, tmp_path, 
     page = page_of(replicated)
     shown = {f"{error:.2f}" for error in replicated.means.msd_db}
     assert {row["MSD (dB)"] for row in tables(page, "All cells")[0]} == shown
-    assert {row["MSD (dB)"] for row in tables(page, "What accuracy costs")[0]} <= shown
+    assert {row["MSD (dB)"] for row in tables(page, "What accuracy costs")[1]} <= shown
     curves = replicated.curves.query("algorithm == 'proposed' and cell % 2 == 1")
     axes = drawn(page, "error").axes[0]
     assert (len(axes.lines), len(axes.collections)) == (4, 4)

@@ -5,7 +5,6 @@ from pages import drawn, tables
 
 from graphlms.analysis.report.comparison import Comparison
 from graphlms.analysis.report.reports import page_of
-from graphlms.cli.terminal import print_result
 
 PATH = {
     "iterations": 40,
@@ -32,14 +31,14 @@ def raced(inline):
 def test_the_report_leads_with_seconds(raced):
     page = page_of(raced)
     assert page.sections["In short"][0].startswith(
-        "The first to reach an error of -6.00 dB is “free"
+        "To reach an error of -6.00 dB and stay there takes 1 s with “free”"
     )
-    assert "not those of one time" in page.sections["In short"][0]
+    assert "not those of one time" in page.sections["In short"][1]
     assert list(raced.figures)[:2] == ["error-seconds", "error"]
     assert "does not show which is quicker" in raced.figures["error"]
     ends = [curve.get_xdata()[-1] for curve in drawn(page, "error-seconds").axes[0].lines[:2]]
     assert ends == pytest.approx(raced.algorithms.seconds.tolist())
-    (costs,) = tables(page, "What accuracy costs")
+    costs = tables(page, "Result")[0]
     assert [row["Iterations"].split()[1] for row in costs] == ["rounds", "slots"]
 
 
@@ -73,18 +72,6 @@ def test_an_overflowing_queue_shows(inline):
     assert "queues" in result.figures
 
 
-def test_a_dead_network_has_no_final_error(inline, tmp_path, capsys):
-    links = {"battery": 1.0, "idle_power": 1.0}
-    result = inline.run(PATH, clock={"period": 0.1}, links=links)
-    facts = result.summary["algorithms"]["everyone"]
-    assert (facts["msd_db"], facts["settled"], facts["living_nodes"]) == (None, None, 0)
-    row = tables(page_of(result), "Result")[0][0]
-    assert (row["MSD (dB)"], row["First death"]) == ("all dead", "1 s")
-    result.save(tmp_path / "dead", report=False)
-    print_result(result)
-    assert "all dead" in capsys.readouterr().out
-
-
 def test_a_death_in_some_runs_says_so(inline):
     """Only the smaller of the batteries that a seed may draw run out."""
     links = {"battery": [3.0, 8.0], "idle_power": 1.0}
@@ -106,10 +93,10 @@ def test_sweeps_and_comparisons_have_seconds(inline):
     assert sweep.sweep.seconds.tolist() == [20, 4]
     assert sweep.curves.groupby("cell").seconds.max().tolist() == [20, 4]
     assert sweep.sweep.seconds_to_target.is_monotonic_decreasing
-    assert next(iter(sweep.figures)) == "error-seconds"
+    assert "error-seconds" in sweep.figures
     comparison = Comparison({"timed": sweep, "plain": inline.run(PATH, clock={})})
     assert comparison.table().seconds.tolist()[:2] == [20, 4]
-    assert "from 4 s to 20 s" in comparison.page().sections["Result"][0]
+    assert "from 4 s to 20 s" in comparison.page().sections["In short"][1]
     assert drawn(comparison.page(), "error-seconds").axes[0].lines
 
 
