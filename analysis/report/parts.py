@@ -203,9 +203,9 @@ def differences_table(
         )
     yield Table(
         rows,
-        f"Differences in the final {headline.noun}. Both sides of each see the same random numbers "
-        "in a run, or with a swept seed, so they are paired. That can show a difference where "
-        "their own intervals overlap. The last column counts those runs or seeds."
+        f"Differences in the final {headline.noun}. Runs with the same number are paired, or "
+        "cells with the same swept seed. As they share their random numbers, that can show a "
+        "difference where the two intervals overlap. The last column counts those pairs."
         if any(row["Worse in"] != "–" for row in rows)
         else f"Differences in the final {headline.noun}. An interval needs pairs of runs.",
         (*naming(differences[0].entry), "Against"),

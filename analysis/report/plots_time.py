@@ -22,6 +22,7 @@ Periods = dict[int, tuple[str, float, float | None]]
 PREDICTED_ROWS = 120
 _MOST_MEASUREMENTS = 300
 _MOST_NAMED_FAULTS = 8
+_MEDIAN = "by_run.median"
 _TRUST_TITLES = {
     "same_trusted": "Within a cluster",
     "cross_trusted": "Across clusters",
@@ -50,16 +51,26 @@ def deviation_curves(result: Result, entries: Sequence[Entry], sheet: Sheet) -> 
             # Dark and on top, since a good prediction lies on its measured curve.
             axes.plot(curve["iteration"], curve["theory"], "--", color="black", lw=0.8, zorder=3)
     drawing.bands(axes, ranges)
-    dotted: dict[str, Any] = {"ls": ":", "lw": 1.1}
-    if dying := [e for e in entries if "survivors" in e.curve and e.curve["survivors"].count()]:
-        for entry in dying:
-            color = mark(entry.series)["color"]
-            axes.plot(entry.curve["iteration"], entry.curve["survivors"], c=color, **dotted)
-        keys.append((Line2D([], [], c="black", **dotted), "survivors alone"))
+    survivors = {e: e.curve[["iteration", "survivors"]] for e in entries if "survivors" in e.curve}
+    keys += _beside(axes, survivors, ":", "survivors alone")
+    medians = {
+        entry: _evenly(rows_of(result.curves, entry.algorithm, "iteration", _MEDIAN).dropna())
+        for entry in entries
+        if entry.is_uneven and _MEDIAN in result.curves
+    }
+    keys += _beside(axes, medians, "-.", "median run")
     if any("theory" in e.curve and e.curve["theory"].notna().any() for e in entries):
         keys.append((Line2D([], [], ls="--", color="black", lw=0.8), "theory"))
     _shade_faults(axes, result.summary)
     sheet.legend(keys)
+
+
+def _beside(axes: Axes, curves: dict[Entry, pd.DataFrame], dashes: str, label: str) -> list[Any]:
+    """Thin lines in the entries' colours, with one key for all."""
+    known = {entry: points for entry, points in curves.items() if points.iloc[:, 1].count()}
+    for entry, points in known.items():
+        axes.plot(*points.to_numpy(float).T, ls=dashes, lw=1.1, c=mark(entry.series)["color"])
+    return [(Line2D([], [], ls=dashes, lw=1.1, c="black"), label)] * bool(known)
 
 
 def error_against_baseline(result: Result, entries: Sequence[Entry], sheet: Sheet) -> None:

@@ -41,8 +41,7 @@ def of_swept_keys(entries: Sequence[Entry]) -> Iterator[str]:
         else:
             rest = [replace(each, entry=_without([key], each.entry, has_names)) for each in found]
             yield changes(f"From {first} to {value}", rest)
-    is_all_told = len(keys) < 2 and all(len(found) <= _MOST_DIFFERENCES for found in keys)
-    yield sentences(not is_all_told and _most_robust(entries, has_names), _radios(entries))
+    yield _radios(entries)
 
 
 def _without(keys: Sequence[str], entry: Entry, has_names: bool) -> Entry:
@@ -103,9 +102,10 @@ def _by_chance(unclear: Sequence[Difference], among: int) -> str:
     return f"It is {how} in each of the {pairs:,} {units}, but they do not pin down by how much."
 
 
-def _most_robust(entries: Sequence[Entry], has_names: bool) -> str:
+def at_the_worst(entries: Sequence[Entry]) -> str:
     """Where faults are swept: who does best against the fault that suits it least."""
     faults = [key for key in entries[0].values if key.startswith("fault")]
+    has_names = len({entry.algorithm for entry in entries}) > 1
     rivals: dict[str, list[Entry]] = {}
     for entry in (entry for entry in entries if math.isfinite(entry.error)):
         rivals.setdefault(_without(faults, entry, has_names).label, []).append(entry)
@@ -117,7 +117,8 @@ def _most_robust(entries: Sequence[Entry], has_names: bool) -> str:
             if len(own) == cases  # else it diverged in one
         ]
     )
-    if cases < 2 or len(worst) < 2:
+    # Of two cases, the paired differences say as much.
+    if cases < 3 or len(worst) < 2:
         return ""
     where, noun = listed(faults, MOST_NAMED), worst[0].headline.noun
     return f"At its worst over {where}, the final {noun} is {finals({e: e.error for e in worst})}."

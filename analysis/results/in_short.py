@@ -33,6 +33,7 @@ from graphlms.analysis.results.wording import (
     rising,
     sentences,
     signed,
+    some,
     target_phrase,
     uneven,
 )
@@ -53,6 +54,8 @@ def in_short(result: Result, folder: Path | None = None) -> list[str]:
             "The algorithms were interrupted at different iterations, so their final errors and "
             "their costs cannot be compared."
         ]
+    if partial := _of_survivors_only(entries):
+        return [partial]
     if "sweep" in summary:
         if entries[0].values and len({entry.algorithm for entry in entries}) == 1:
             entries = [replace(entry, label=assigned(entry.values)) for entry in entries]
@@ -63,8 +66,11 @@ def in_short(result: Result, folder: Path | None = None) -> list[str]:
         names = listed([f"“{name}”" for name in diverged(summary)], MOST_NAMED)
         left_out = names and f"That leaves out {names}, which diverged."
         causes = effects.of_scenario(result, entries)
-    first, *others = outcome(entries, folder)
-    return [sentences(first, left_out), *others, *filter(None, causes)]
+    paragraphs = [*outcome(entries, folder), *causes]
+    if robust := effects.at_the_worst(entries):
+        paragraphs.insert(leads_with_costs(entries), robust)
+    paragraphs[0] = sentences(paragraphs[0], left_out)
+    return list(filter(None, paragraphs))
 
 
 def is_cut_unevenly(result: Result) -> bool:
@@ -74,16 +80,22 @@ def is_cut_unevenly(result: Result) -> bool:
 
 def outcome(entries: Sequence[Entry], folder: Path | None = None) -> list[str]:
     """The costs and the final values of any entries, and what their means leave unsaid."""
-    if partial := [e for e in entries if leaves_out_the_dead(e.summary, e.algorithm)]:
-        return [
-            f"Nodes died with {named(partial)}, and the earlier version that stored this left them "
-            "out of its errors. That can favour a dying network, so run it again before you rank "
-            "the algorithms or quote a cost."
-        ]
+    if partial := _of_survivors_only(entries):
+        return [partial]
     costs = _costs(entries)
     ranking = sentences(_ranking(entries), _own_models(entries), _baseline(entries))
     ordered = (costs, ranking) if leads_with_costs(entries) else (ranking, costs)
     return [*filter(None, [*ordered, _deaths(entries), *_uneven(entries, folder)])]
+
+
+def _of_survivors_only(entries: Sequence[Entry]) -> str:
+    if not (dying := [e for e in entries if leaves_out_the_dead(e.summary, e.algorithm)]):
+        return ""
+    return (
+        f"Nodes died with {named(dying)}, and the earlier version that stored this left them out "
+        "of its errors. That can favour a dying network, so run it again before you rank the "
+        "algorithms or quote a cost."
+    )
 
 
 def leads_with_costs(entries: Sequence[Entry]) -> bool:
@@ -125,8 +137,8 @@ def _costs(entries: Sequence[Entry]) -> str:
     at_once = [entry for entry in entries if entry.summary["target"] is None]
     return sentences(
         *spent,
-        missing and f"With {named(missing)}, it is not reached{always}.",
-        at_once and f"With {named(at_once)}, it is met from the start.",
+        missing and f"It is not reached {some(missing, entries)}{always}.",
+        at_once and f"It is met from the start {some(at_once, entries)}.",
     )
 
 
@@ -146,20 +158,22 @@ def _ranking(entries: Sequence[Entry]) -> str:
     gaps = [gap for gap in behind_the_best(order) if gap.value]
     unclear, paired = [gap.entry for gap in gaps if gap.is_unclear], ""
     if unclear:
-        paired = f"Chance could explain why the best is ahead of {named(unclear)}."
+        paired = f"Chance could explain the gap to the best {some(unclear, order)}."
     elif gaps and not math.isnan(gaps[0].interval[0]) and not best.values:
         paired = (
-            f"On the same random numbers, {named([gaps[0].entry])} differs from the best by "
+            f"Run for run, {named([gaps[0].entry])} differs from the best by "
             f"{signed(gaps[0], is_explained=True)}."
         )
-    is_single = best.summary["runs"] == 1 == best.replicates and not best.summary["baseline"]
+    is_unpaired = any(math.isnan(gap.margin) for gap in gaps) and not best.summary["baseline"]
+    is_single = all(entry.summary["runs"] == 1 == entry.replicates for entry in order)
+    why = "That is from a single run" if is_single else "Not all have runs that can be paired"
     moving = [entry for entry in order if entry.is_unsettled]
     return sentences(
         f"The final {headline.noun} is {finals({entry: entry.error for entry in order})}.",
         paired,
-        gaps and is_single and "That is from a single run, so chance may play a part.",
+        is_unpaired and f"{why}, so chance may play a part.",
         of_final_errors(order),
-        moving and f"The error is still moving with {named(moving)}.",
+        moving and f"The error is still moving {some(moving, order)}.",
         _assumptions(order),
     )
 
@@ -167,7 +181,7 @@ def _ranking(entries: Sequence[Entry]) -> str:
 def _assumptions(entries: Sequence[Entry]) -> str:
     if len(unmet_by := [entry for entry in entries if entry.facts.get("unmet")]) < 2:
         return unmet(unmet_by)
-    return f"With {named(unmet_by)}, the run does not meet what the algorithm assumes."
+    return f"The algorithm's assumptions are not met {some(unmet_by, entries)}."
 
 
 def unmet(entries: Sequence[Entry]) -> str:
@@ -238,7 +252,7 @@ def _uneven(entries: Sequence[Entry], folder: Path | None) -> Iterator[str]:
     yield sentences(
         f"With {named([first])}, the runs differ much: "
         f"{uneven(first.headline, first.facts['by_run'])}.",
-        others and f"They also do with {named(others)}.",
+        others and f"They also do {some(others, entries)}.",
         f"To repeat that worst run{', in its results folder' * (folder is None)}:",
         replay(first, folder or Path()),
     )

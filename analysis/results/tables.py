@@ -99,14 +99,15 @@ class Tabulator:
 
     def _curves(self, track: Track) -> Columns:
         count = track.experiment.iterations
-        bounds = np.full((2, count), np.nan)
+        bounds = np.full((3, count), np.nan)
         by_run = ratio(track.spans.run_error, track.spans.run_scored)
-        bounds[:, track.outcome.records.span_ends] = interval_of(self.headline, by_run)
+        median = np.median(self.headline.stored(by_run), axis=1)
+        bounds[:, track.outcome.records.span_ends] = *interval_of(self.headline, by_run), median
         columns: Columns = {
             "iteration": np.arange(count),
             self.headline.name: self.headline.stored(track.curve),
         }
-        columns |= {"low": bounds[0], "high": bounds[1]}
+        columns |= {"low": bounds[0], "high": bounds[1], "by_run.median": bounds[2]}
         if self.has_baseline:
             columns["baseline_mse"] = ratio(track.iterations.baseline, track.iterations.scored)
             columns["alone_mse"] = ratio(track.iterations.alone, track.iterations.scored)

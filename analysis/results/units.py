@@ -88,7 +88,7 @@ def unreached(facts: dict[str, Any], summary: dict[str, Any]) -> str:
     if summary["target"] is None:
         return "met from the start" if summary.get("target_note") else "–"
     some = facts.get("reached_target")
-    return f"{some} of {summary['replicates']} seeds" if some else "not reached"
+    return f"reached by {some} of {summary['replicates']}" if some else "not reached"
 
 
 def escapes(summary: dict[str, Any]) -> list[str]:

@@ -15,7 +15,7 @@ from graphlms.analysis.results.entries import Entry, scenario_tables
 from graphlms.analysis.results.units import out_of
 
 MOST_NAMED = 3
-_MOST_VALUES = 6
+_MOST_VALUES, _MOST_LETTERS = 6, 220
 
 
 def sentences(*parts: object) -> str:
@@ -36,14 +36,21 @@ def named(entries: Sequence[Entry]) -> str:
     return listed([f"“{entry.label}”" for entry in entries], most + (len(entries) == most + 1))
 
 
+def some(entries: Sequence[Entry], among: Sequence[Entry]) -> str:
+    """“with” their names, or if their labels are long, “in” so many cases."""
+    if len(entries) > 1 and entries[0].values and len(among) > 2:
+        return f"in {len(entries):,} of the {len(among):,} cases"
+    return f"with {named(entries)}"
+
+
 def each(values: dict[Entry, Any], show: Callable[[Any], str], most: int = _MOST_VALUES) -> str:
     """Each entry's value, in the given order. Of many values, only the first and the last."""
-    groups = [
-        f"{text} with {named(list(group))}"
-        for text, group in groupby(values, lambda entry: show(values[entry]))
-    ]
-    most = min(most, MOST_NAMED) if any(len(entry.values) > 1 for entry in values) else most
-    return listed(groups, most) if len(groups) <= most else f"from {groups[0]} to {groups[-1]}"
+    groups = [(text, list(own)) for text, own in groupby(values, lambda e: show(values[e]))]
+    texts = [f"{text} with {named(own)}" for text, own in groups]
+    if len(texts) <= most and (len(texts) <= 2 or sum(map(len, texts)) <= _MOST_LETTERS):
+        return listed(texts, most)
+    is_long = len(texts[-1]) > _MOST_LETTERS / 4
+    return f"from {texts[0]} to {groups[-1][0] if is_long else texts[-1]}"
 
 
 def finals(values: dict[Entry, float]) -> str:

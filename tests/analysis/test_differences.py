@@ -81,7 +81,7 @@ def test_a_difference_that_chance_explains_is_not_claimed(inline, small):
     rules = [{"name": str(bits), "trust": "nobody", "signals": {"bits": bits}} for bits in (9, 10)]
     result = inline.run(small, runs=10, algorithm=rules)
     assert result.differences.low.item() < 0 < result.differences.high.item()
-    assert "Chance could explain why the best is ahead" in result.in_short
+    assert "Chance could explain the gap to the best" in result.in_short
 
 
 @pytest.mark.parametrize(
@@ -109,6 +109,8 @@ def test_the_worst_run_is_named_with_the_command_that_repeats_it(inline, sweep, 
     assert median + 100 < result.algorithms.msd_db.item() < worst
     assert result.algorithms["by_run.worst"].item() == pytest.approx(worst)
     assert f"the median run has {median:.2f} dB, and the worst {worst:.2f} dB" in result.in_short
+    if not sweep:
+        assert result.plot().axes[0].lines[1].get_ydata()[-1] == pytest.approx(median, abs=3)
     print_result(result)
     _, _, scenario, *words = shlex.split(
         capsys.readouterr().out.partition("worst run: ")[2].splitlines()[0]

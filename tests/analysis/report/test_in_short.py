@@ -29,13 +29,14 @@ def shortened(path):
         scenario["links"]["battery"] /= 20
     if scenario.get("links", {}).get("access") == "csma":  # which is slow to emulate
         scenario["graph"] = {"nodes": 12}
-    scenario["sweep"] = {key: values[:2] for key, values in scenario.get("sweep", {}).items()}
+    scenario["sweep"] = {key: values[:3] for key, values in scenario.get("sweep", {}).items()}
     return scenario
 
 
 def is_in(row, value, label):
     """Whether that row is the label's, and holds the value to the digits that were given."""
-    names = [part.rpartition(" = ")[2] for part in re.split(": |, ", label.partition("(")[0])]
+    parts = re.split(": |, ", label.partition("(")[0])
+    names = [part.rpartition(" = ")[2] for part in parts]
     if not all(any(name in cell for cell in row.values()) for name in names):
         return False
     number, _, unit = value.partition(" ")
@@ -55,12 +56,14 @@ def test_a_bundled_scenario_is_answered_from_its_tables(inline, name):
     page = page_of(inline.run(scenario))
     text = " ".join(page.section("In short"))
     rows = [row for block in page.blocks() if isinstance(block, Table) for row in block.rows]
-    assert (claims := CLAIM.findall(text))
+    claims = CLAIM.findall(text)
+    assert claims
     for value, label in claims:
         assert any(is_in(row, value, label) for row in rows), (value, label, text)
 
     faults, has_target = scenario.get("fault", []), "target" in scenario.get("report", {})
-    assert text.startswith("To reach" if has_target else "The final")
+    is_attacked = len(scenario["sweep"].get("fault.0", ())) > 2
+    assert text.startswith("To reach" if has_target else "At its worst" if is_attacked else "The")
     for key in scenario["sweep"]:
         assert re.search(rf"(From|Against) \S*{key.rpartition('.')[2]} = ", text)
     for at, fault in enumerate(faults if not scenario["sweep"] else ()):
@@ -101,7 +104,14 @@ def test_a_sweep_and_a_run_differ_only_where_they_do(inline, opened, tmp_path):
     text = page.locator("main").inner_text()
     assert "proposed: fault.0.rate = 0.3" in text
     assert "proposed: 0.3" not in text
-    assert "Against the same algorithm in run, the final error is" in text
+    assert "Against the same algorithm in run, the final error" in text
+
+
+def test_folders_that_cannot_be_paired_say_so(inline):
+    results = [inline.run(BASE, iterations=20, sweep=sweep) for sweep in ({}, {"seed": [2, 3]})]
+    comparison = Comparison(dict(zip("ab", results, strict=True)))
+    assert comparison.differences_table().low.isna().all()
+    assert "so chance may play a part" in " ".join(comparison.page().section("In short"))
 
 
 def test_an_algorithm_that_one_folder_lacks_is_one_difference(inline):
@@ -112,13 +122,13 @@ def test_an_algorithm_that_one_folder_lacks_is_one_difference(inline):
     ]
 
 
-@pytest.mark.parametrize("liars", [[], [5]])
-def test_rounding_is_not_taken_for_a_lie(inline, liars):
+@pytest.mark.parametrize(("encoding", "liars"), [({"top": 1}, []), ({"bits": 4}, [5])])
+def test_rounding_is_not_taken_for_a_lie(inline, encoding, liars):
     result = inline.run(
         iterations=1000,
         graph={"nodes": 16},
         data={"problem": "table", "samples": 400, "order": 5},
-        algorithm=[{"program": "choco", "estimates": {"top": 1}}],
+        algorithm=[{"program": "choco", "estimates": encoding}],
         fault=[{"kind": "byzantine", "nodes": liars, "attack": "constant"}] * len(liars),
         report={"fault_impact": False},
     )
