@@ -49,8 +49,8 @@ class Difference:
 
     @property
     def is_unclear(self) -> bool:
-        """Whether the interval holds zero."""
-        return self.margin >= abs(self.value)
+        """Whether there is an interval, and it holds zero."""
+        return self.interval[0] <= 0 <= self.interval[1]
 
     @cached_property
     def pairs(self) -> tuple[int, int, int]:

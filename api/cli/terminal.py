@@ -240,7 +240,7 @@ def _print_settings(sweep: "Result") -> None:
                 | {"algorithm": name}
                 | _final(facts, headline)
                 | {"95% interval": span(low, high, headline)}
-                | {"payload in all": size(facts.get("payload_bytes"))}
+                | {"payload": size(facts.get("payload_bytes"))}
             )
             shown[f"{name}: {assigned(setting.values)}" if values else name] = facts
     print_known(rows[:_MOST_ROWS])
@@ -319,5 +319,5 @@ def _shown(facts: dict[str, Any], headline: Measure) -> dict[str, str]:
         "missed": percent(facts["missed_links"]),
         "messages": amount(facts["messages"]["sent"]),
         "lost": amount(facts["messages"]["lost"] or None),
-        "payload in all": size(facts["payload_bytes"]),
+        "payload": size(facts["payload_bytes"]),
     }
