@@ -63,9 +63,9 @@ def test_social_learning_goes_by_the_share_that_decides_rightly(inline, tmp_path
     assert facts["together"]["msd_db"] is facts["alone"]["to_target"] is None
     curve = result.curves.query("algorithm == 'together'").right.to_numpy()
     assert facts["together"]["to_target"]["iterations"] == 1 + np.argmax(curve >= 0.95)
-    opening = page_of(graphlms.load(tmp_path / "out")).section("In short")[0]
-    assert opening.startswith("The greatest final “Nodes that decide rightly” is")
-    assert "with “together”, and the least 0.0%, with “alone”" in opening
+    opening = page_of(graphlms.load(tmp_path / "out")).section("In short")[1]
+    assert opening.startswith("The final “Nodes that decide rightly” is")
+    assert "with “together” and 0.0% with “alone”" in opening
     page = (tmp_path / "out" / "report.html").read_text()
     prose = re.sub(r"<(style|svg).*?</\1>|<[^>]*>|figures/\S*", "", page, flags=re.S)
     assert "To reach 95.0% in “Nodes that decide rightly”" in prose
@@ -84,7 +84,7 @@ def test_stopping_and_sweeps_go_by_that_headline(inline):
     means = sweep.sweep.groupby("data.options.noise")[["right", "measures.right"]].mean()
     assert sweep.means[["right", "measures.right"]].to_numpy() == pytest.approx(means.to_numpy())
     assert ((sweep.means.low <= sweep.means.right) & (sweep.means.high <= 1)).iloc[1]
-    assert "with “together: 1”, and the least" in page_of(sweep).section("In short")[0]
+    assert "% with “data.options.noise = 1” and " in page_of(sweep).section("In short")[1]
     assert sweep.plot("sweep-1").axes[0].get_ylabel() == "Nodes that decide rightly"
 
 
@@ -103,7 +103,7 @@ class Counts(Program):
 
 
 def test_a_measure_is_a_mean_over_the_scored_nodes(inline):
-    """Node 0 crashes for good, and node 1 sleeps for four iterations."""
+    """Node 0 crashes for good and keeps its count, and node 1 sleeps for four iterations."""
     faults = [
         {"kind": "crash", "nodes": [0], "start": 3},
         {"kind": "sleep", "nodes": [1], "rate": 1.0, "stop": 4},
@@ -111,10 +111,10 @@ def test_a_measure_is_a_mean_over_the_scored_nodes(inline):
     result = inline.run(
         PAIR, graph={"kind": "path", "nodes": 3}, algorithm=[{"program": Counts}], fault=faults
     )
-    assert result.progress["count"].tolist()[2:4] == [2, 2]
-    assert result.algorithms["measures.count"].item() == (6 + 10) / 2
+    assert result.progress["count"].tolist()[2:4] == pytest.approx([6 / 3, 7 / 3])
+    assert result.algorithms["measures.count"].item() == pytest.approx((3 + 6 + 10) / 3)
     assert result.algorithms["measures.power"].item() == pytest.approx(
-        10 * np.log10((1e6 + 1e10) / 2)
+        10 * np.log10((1e3 + 1e6 + 1e10) / 3)
     )
 
 

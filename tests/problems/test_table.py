@@ -130,7 +130,7 @@ def test_the_measures_follow_from_the_final_estimates(inline, loss):
     scenario = drawn(5, loss=loss, ridge=0.1, held_out=0.2, split="dirichlet")
     crash = {"kind": "crash", "nodes": [4], "start": 5}
     result = inline.run(scenario, algorithm=[{"program": "consensus"}], fault=[crash])
-    data, x = prepare(scenario).data, result.estimates("consensus")[0, :4]
+    data, x = prepare(scenario).data, result.estimates("consensus")[0]
     dealt = data.of_mean.args[1]
 
     def mean_loss(a, b, at):

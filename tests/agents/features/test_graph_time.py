@@ -143,7 +143,7 @@ def test_a_hidden_node_finds_the_neighbour_that_is_like_it(run):
 def test_a_node_that_is_down_makes_no_forecast(run):
     crash = {"kind": "crash", "nodes": [1], "start": 20, "stop": 25}
     predictions = run(downwind(40), fault=[crash], forecast=3).arrays["auto/predictions"]
-    assert np.flatnonzero(np.isnan(predictions[:, 1])).tolist() == [0, 1, 2, 23, 24, 25, 26, 27]
+    assert np.flatnonzero(np.isnan(predictions[:, 1])).tolist() == [0, 1, 2, *range(20, 28)]
 
 
 @pytest.mark.parametrize("task", [{"forecast": 1}, {"hidden": [2]}, {"forecast": 2, "order": 2}])

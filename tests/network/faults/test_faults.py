@@ -174,13 +174,16 @@ def test_a_restart_loses_or_keeps_the_state(inline, small, state):
     assert (after == (before if state == "kept" else 0)).all()
 
 
-def test_crashed_and_lying_nodes_are_not_scored(inline, small):
+def test_liars_are_not_scored_but_crashed_nodes_are(inline, small):
     faults = [
         {"kind": "crash", "nodes": [2], "start": 10, "stop": 20},
         {"kind": "byzantine", "nodes": [5, 6]},
     ]
-    scored = inline.run(small, fault=faults).curves.scored_nodes
-    assert scored.tolist() == [7] * 10 + [6] * 10 + [7] * 80
+    curves = inline.run(small, fault=faults).curves
+    assert curves.scored_nodes.tolist() == [7] * 100
+    assert curves.index[abs(curves.survivors_msd_db - curves.msd_db) > 1e-9].tolist() == [
+        *range(10, 20)
+    ]
 
 
 def test_a_duty_cycle_sleeps_its_share(inline, small):
