@@ -49,10 +49,12 @@ def test_a_comparison_says_what_is_partial_and_what_has_another_truth(inline):
     scenario = FAULTY | {"fault": [], "algorithm": [{"trust": "everyone"}]}
     Onlooker(96).interrupted(scenario, out="out")
     other = inline.run(scenario, iterations=5, data={"problem": "average"}, sweep={"seed": [1, 2]})
-    blocks = list(Comparison({"cut": load("out.partial"), "other": other}).page().section("Result"))
+    blocks = list(Comparison({"cut": load("out.partial"), "other": other}).page().blocks())
     assert blocks[0].startswith("cut: Partial results: of 200 iterations, the run had done 128")
     assert blocks[1].startswith("The problems differ (graph-filter, average)")
-    table = next(block for block in blocks if isinstance(block, Table))
+    table = next(
+        block for block in blocks if isinstance(block, Table) and block.title == "At the end"
+    )
     assert "in partial results, over as many as they state" in table.caption
 
 
