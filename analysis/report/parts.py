@@ -157,7 +157,8 @@ def target_table(entries: Sequence[Entry], naming: Naming = by_label) -> Iterato
 def _to_target(entry: Entry) -> Row:
     reached, first = entry.facts["to_target"], "Time" if entry.is_timed else "Iterations"
     if reached is None:
-        return {first: unreached(entry.facts, entry.summary)}
+        is_unknown = leaves_out_the_dead(entry.summary, entry.algorithm)
+        return {first: "unknown" if is_unknown else unreached(entry.facts, entry.summary)}
     noun = ITERATION.get(entry.facts.get("clock", ""))
     return {
         "Time": duration(reached.get("seconds")),

@@ -51,6 +51,10 @@ def _settings(result: Result) -> dict[Key, str]:
     sweep = tables.pop("sweep", {})
     if FIRST_CELL in result.inputs:
         tables = tomllib.loads(result.inputs[FIRST_CELL].decode())
+    elif done := [cell for cell in result.summary.get("cells", ()) if "summary" in cell]:
+        names = done[0]["summary"]["algorithms"]
+        for table, name in zip(tables.get("algorithm", ()), names, strict=False):
+            table["name"] = name
     settings = dict(_flattened(tables))
     for swept, values in sweep.items():
         if len(values) == 1 and FIRST_CELL in result.inputs:

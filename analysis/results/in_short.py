@@ -111,9 +111,11 @@ def _costs(entries: Sequence[Entry]) -> str:
     """Costs at equal progress. Only without a target are they those of the whole run."""
     aiming = [entry for entry in entries if entry.summary["target"] is not None]
     if not aiming:
-        sent = rising({entry: entry.facts["total_bytes"] for entry in entries})
-        return (
-            f"In the whole run, the network sends {each(sent, size)}." if any(sent.values()) else ""
+        totals = rising({entry: entry.facts["total_bytes"] for entry in entries})
+        note = entries[0].summary.get("target_note")
+        return sentences(
+            note and f"There is no target to reach, as {note}.",
+            any(totals.values()) and f"In the whole run, the network sends {each(totals, size)}.",
         )
     if len({entry.summary["target"] for entry in aiming}) > 1:
         return "The targets differ, so the costs of reaching them do not compare."

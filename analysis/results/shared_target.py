@@ -40,13 +40,28 @@ def with_target(result: Result, target: float | None) -> Result:
     table = result.tables.get("targets", result.tables.get("curves", pd.DataFrame()))
     rows = table.groupby(["cell", "algorithm"]).indices if "cell" in table else {}
     for number, cell in enumerate(summary.get("cells", ())):
+        if "summary" not in cell:
+            continue
+        own, stored = cell["summary"], result.summary["cells"][number]["summary"]
+        is_same = target is not None and stored["target"] == target
         # A cell's own costs are exact also for a target between those that it kept.
-        is_exact = "targets" in result.tables and cell.get("summary", {}).get("target") == target
-        if "summary" in cell and not (is_exact and target is not None):
-            own = cell["summary"]
+        if not (is_same and "targets" in result.tables):
             kept = {name: table.iloc[rows.get((number, name), [])] for name in finished(own)}
             set_target(own, target, {name: _of_cell(own, name, kept[name]) for name in kept})
+            for name in kept if is_same else ():
+                _keep_if_it_stayed(own["algorithms"][name], stored, name, len(kept[name]))
     return Result(for_json(summary), result.tables, result.arrays, result.inputs, result.folder)
+
+
+def _keep_if_it_stayed(
+    facts: dict[str, Any], stored: dict[str, Any], name: str, stretches: int
+) -> None:
+    """An earlier version has the exact cost of first touching the target. That is the cost of
+    reaching it, if the curve stays there from the next stretch on."""
+    touched, reached = stored["algorithms"][name]["to_target"], facts["to_target"]
+    slack = 2 * stored["iterations"] / stretches
+    if touched and reached and reached["iterations"] - touched["iterations"] < slack:
+        facts["to_target"] = touched
 
 
 def _of_run(result: Result, name: str) -> Descent:

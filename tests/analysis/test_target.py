@@ -1,5 +1,6 @@
 """Costs are compared at equal progress: when a target is reached for good."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +87,18 @@ def test_older_folders_get_todays_costs_and_compare_with_new_ones(inline):
     differing = comparison.page().section("What differs")[1]
     assert 0 < len(differing.rows) < 40
     assert "by_run" in next(iter(up_to_date(old["synthetic"]).summary["algorithms"].values()))
+
+
+def test_a_sweep_that_kept_only_short_curves_keeps_its_exact_costs(inline):
+    sweep = inline.run("logistic", iterations=500, algorithm=[{"program": "admm"}])
+    older = replace(sweep, tables={"curves": sweep.curves}, inputs=dict(sweep.inputs))
+    del older.inputs["first-cell.toml"]
+    comparison = Comparison({"older": older, "new": sweep})
+    assert (
+        comparison.table().iterations_to_target.tolist() == [*sweep.sweep.iterations_to_target] * 2
+    )
+    assert sweep.sweep.iterations_to_target[0] % 5
+    assert len(comparison.page().section("What differs")) == 1
 
 
 def test_an_older_result_with_dead_nodes_ranks_nothing(inline, small):
