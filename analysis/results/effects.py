@@ -193,4 +193,5 @@ def _fault(index: int, fault: dict[str, Any], added: dict[Entry, float], most: i
     else:
         longest = max(waits.values())
         recovery = f"Recovery takes up to {amount(longest)} iterations." if longest else ""
-    return sentences(f"{name} {what}, on average, by {gaps.removeprefix('from ')}.", recovery)
+    amounts = "amounts " * gaps.startswith("from ")
+    return sentences(f"{name} {what}, on average, by {amounts}{gaps}.", recovery)

@@ -1,7 +1,7 @@
 """What results come to, in a few sentences, for the terminal and for the top of a report."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -66,7 +66,7 @@ def in_short(result: Result, folder: Path | None = None) -> list[str]:
         names = listed([f"“{name}”" for name in diverged(summary)], MOST_NAMED)
         left_out = names and f"That leaves out {names}, which diverged."
         causes = effects.of_scenario(result, entries)
-    paragraphs = [*outcome(entries, folder), *causes]
+    paragraphs = outcome(entries, causes, folder)
     if robust := effects.at_the_worst(entries):
         paragraphs.insert(leads_with_costs(entries), robust)
     paragraphs[0] = sentences(paragraphs[0], left_out)
@@ -78,14 +78,16 @@ def is_cut_unevenly(result: Result) -> bool:
     return isinstance(done, dict) and len(set(done.values()) - {0}) > 1
 
 
-def outcome(entries: Sequence[Entry], folder: Path | None = None) -> list[str]:
+def outcome(
+    entries: Sequence[Entry], causes: Iterable[str] = (), folder: Path | None = None
+) -> list[str]:
     """The costs and the final values of any entries, and what their means leave unsaid."""
     if partial := _of_survivors_only(entries):
         return [partial]
     costs = _costs(entries)
     ranking = sentences(_ranking(entries), _own_models(entries), _baseline(entries))
-    ordered = (costs, ranking) if leads_with_costs(entries) else (ranking, costs)
-    return [*filter(None, [*ordered, _deaths(entries), *_uneven(entries, folder)])]
+    others = [ranking, _deaths(entries), *_uneven(entries, folder), *causes]
+    return [*filter(None, [costs, *others] if leads_with_costs(entries) else [*others, costs])]
 
 
 def _of_survivors_only(entries: Sequence[Entry]) -> str:
@@ -139,7 +141,7 @@ def _costs(entries: Sequence[Entry]) -> str:
     at_once = [entry for entry in entries if entry.summary["target"] is None]
     return sentences(
         *spent,
-        missing and f"It is not reached {some(missing, entries)}{always}.",
+        missing and f"That target is not reached {some(missing, entries)}{always}.",
         at_once and f"It is met from the start {some(at_once, entries)}.",
     )
 
