@@ -227,8 +227,8 @@ class Downing(Fault):
 
 
 class Crashing(Downing):
-    """Its nodes are dead from `start` to `stop`, and are not scored. With an actor per node, their
-    processes are killed. `fires` stays as it is."""
+    """Its nodes are dead from `start` to `stop`. With an actor per node, their processes are
+    killed. `fires` stays as it is."""
 
 
 @dataclass
