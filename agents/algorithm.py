@@ -17,11 +17,11 @@ CENTRALIZED = "centralized"
 
 @dataclass(frozen=True, kw_only=True)
 class Encoding(Settings):
-    """How one part of the message is sent. The default is unrounded, always, to every neighbour."""
+    """How one part of the message is [sent](message-costs.md#encodings)."""
 
     format: str = "float64"
-    """`float64`, `float32`, `float16`, `bfloat16`, or your own codec as `file.py:Class`. A model's
-    unknowns are float32, and go as that in place of float64."""
+    """`float64`, `float32`, `float16`, `bfloat16` or `file.py:Class`. A model sends float32 in
+    place of float64."""
     bits: Annotated[int, Ge(1), Le(24)] | None = None
     """Quantise each number to this many bits."""
     differential: bool = False
@@ -75,21 +75,23 @@ class Algorithm(Settings):
     """One algorithm to run. All algorithms of a scenario see the same data and the same faults."""
 
     name: str | None = None
-    """Its name in the results. Default: that of its program, or for diffusion of its trust rule."""
+    """Its name in the results. Default: that of its program, or of its trust rule for diffusion on
+    a stream or with a given `trust`."""
     program: str = "diffusion"
     """`diffusion`, `consensus`, `exact-diffusion`, `nids`, `extra`, `gradient-tracking`,
     `multitask`, `admm`, `choco`, `push-sum`, `push-pull` or `file.py:Class`. See
-    [Problems and programs](programs.md), also for their defaults."""
+    [programs](programs.md#programs)."""
     adapt: str | None = None
-    """`plms`, `lms`, `nlms`, `newton`, `rls`, `ridge` or `file.py:Class`. Default: `plms` on
-    synthetic data, `ridge` on recorded data."""
+    """`plms`, `lms`, `nlms`, `newton`, `rls`, `ridge` or `file.py:Class`. Default: `lms`, but
+    diffusion takes `plms` on a synthetic graph filter and `ridge` on a recording."""
     step: Positive | None = None
-    """μ; for `rls` and `ridge`, 1 − λ. Default: 0.01, but 0.04 for `nlms` and 0.0005 for `ridge`.
-    For `plms` and `lms` the default is divided by the variance of the input."""
+    """The step μ. The default follows from [the adaptation rule](algorithms.md#adaptation-rules)
+    for diffusion on a graph filter, and otherwise from [the program and the
+    problem](programs.md#steps)."""
     schedule: Literal["constant", "inverse", "inverse-sqrt"] = "constant"
     """After t steps of its own, a node's step is μ, μ / (1 + t/T) or μ / √(1 + t/T)."""
     decay_time: Positive = 100.0
-    """T of the `schedule`."""
+    """The time T of the `schedule`, in steps."""
     momentum: Annotated[float, Ge(0), Lt(1)] = 0.0
     """β: a node steps along v ← βv + g in place of its gradient g."""
     local_steps: Annotated[int, Ge(1), Le(10_000)] = 1
@@ -98,35 +100,36 @@ class Algorithm(Settings):
     """Talk to [one neighbour at a time](programs.md#momentum-local-steps-and-peers). Default: to
     all of them."""
     regularization: NonNegative = 0.01
-    """ε of equation (7a). `nlms`, `newton` and `rls` use it in the same sense."""
+    """The ε of the [preconditioner](algorithms.md#the-graph-filter)."""
     trust: str | None = None
-    """`auto`, `principal` (14), `distance` (12), `predictive`, `oracle`, `everyone`, `nobody` or
-    `file.py:Class`. Default: `auto`, which with `ridge` stands for `predictive`."""
+    """`auto`, `principal`, `distance`, `predictive`, `oracle`, `everyone`, `nobody` or
+    `file.py:Class`. Default: `everyone`, but diffusion on a stream takes `auto`, which with `ridge`
+    stands for `predictive`."""
     threshold: Positive | None = None
-    """α′ for `principal` (default 0.005), α for `distance` (default 0.01), or the ratio of squared
-    errors for `predictive` (default 2). `auto` has none."""
+    """The bound of the [trust rule](algorithms.md#trust-rules). Default: 0.005 for `principal`,
+    0.01 for `distance` and 2 for `predictive`."""
     inertia: Annotated[float, Gt(0), Le(1)] = 0.9
-    """τ of equation (13)."""
+    """For `principal`: the share τ of the power that the dominant entries hold."""
     forgetting: Forgetting = 0.98
-    """ν of equation (15)."""
+    """The factor ν by which a neighbour's trust level fades in each iteration."""
     trust_level: Annotated[float, Ge(0), Lt(1)] = 0.5
-    """θ: a neighbour is trusted while its trust exceeds this."""
+    """A neighbour is trusted while its level exceeds this θ."""
     combine: str | None = None
     """`uniform`, `metropolis`, `relative-variance`, `trimmed-mean`, `clipped`, `ios`, `leaky`,
-    `centralized` or `file.py:Class`. Default: `metropolis`, but `uniform` for diffusion that learns
-    filters."""
+    `centralized` or `file.py:Class`. Default: `metropolis`, but `uniform` with `peers` and for
+    diffusion on a stream."""
     trim: Annotated[float, Ge(0), Le(0.5)] = 0.25
-    """For `trimmed-mean`: the share of the values that is dropped at each end. 0.5: the median."""
+    """For `trimmed-mean`: the share that is dropped at each end. With 0.5 it is the median."""
     sequence: Literal["adapt-then-combine", "combine-then-adapt"] | None = None
-    """Which of the two steps gives the node's estimate last. Default: `adapt-then-combine`, but
-    the other for `ridge`, which weighs the combined estimate itself."""
+    """The order of diffusion's two steps. Default: `adapt-then-combine`, but the other for
+    `ridge`."""
     missing_signal: Literal["scale", "zero", "hold", "infer"] | None = None
-    """What makes up for a shifted signal that is not there in time. Default: `scale`, but `zero`
-    if `signals` leaves messages out on purpose; `hold` for recorded data that is not differenced;
-    `infer` for the regressor over graph and time."""
+    """What makes up for a [lost signal](faults.md#lost-signals). Default: `scale`, or `zero` if
+    `signals` leaves messages out. [Recordings](forecasting.md#lost-and-late-messages) have their
+    own."""
     signal_buffer: Annotated[int, Ge(0), Le(1000)] | None = None
-    """Iterations that each hop waits for late signals. Default: the longest delay of the
-    scenario, but 0 on a recording or if `missing_signal` is given as `zero` or `hold`."""
+    """The iterations that each hop waits for signals. The default follows from [how late they can
+    be](faults.md#late-signals)."""
     signal_copies: Annotated[int, Ge(1), Le(16)] = 1
     """Each signal is sent in so many messages in a row, so that it survives the loss of some."""
     missing_estimate: Literal["skip", "hold"] = "skip"
@@ -148,7 +151,8 @@ class Algorithm(Settings):
     options: dict[Literal["program", "adapt", "trust", "combine"], Options] = field(
         default_factory=dict
     )
-    """Keyword arguments for the `setup` of a rule, such as `options.trust.sigmas = 3`."""
+    """Keywords for the `setup` of the `program`, or of the rule `adapt`, `trust` or `combine`, such
+    as `options.trust.sigmas = 3`."""
 
     def __post_init__(self) -> None:
         if self.adapt in ("rls", "ridge") and (self.step or 0) >= 1:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from graphlms.scenarios.schema.scenario import Scenario
     from graphlms.study.result import Result, load
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Emulator",
     "GRASCale",

@@ -55,10 +55,10 @@ class ProblemKeys(Settings):
 
     problem: str = "graph-filter"
     """`graph-filter`, `regression`, `table`, `average` or `file.py:Class`. See
-    [Problems and programs](programs.md)."""
+    [problems](programs.md#problems)."""
     order: Annotated[int, Ge(1), Le(MAX_ORDER)] | None = None
-    """M, the number of coefficients. Default: that of `filters` or of the samples, or else 3; for
-    `average`, 1. A graph filter has at most 64."""
+    """The number M of unknowns. Default: that of `filters` or of the samples. Otherwise it is 3,
+    but 10 for drawn `samples` and 1 for `average`."""
 
     name: ClassVar[str]
 

@@ -26,8 +26,7 @@ class SampleSettings(ColumnSettings):
     """How to read samples. A problem overrides the properties."""
 
     samples: Path | Annotated[int, Gt(0)] | None = None
-    """A table with a row for each sample, a LIBSVM file, an idx file or an array of images; or for
-    `table` a number of rows to draw."""
+    """A [file of samples](file-formats.md#samples), or for `table` a number of rows to draw."""
     target: Column | Path | None = None
     """The column to predict. Beside arrays, the name of an array or a file with the labels."""
     categories: tuple[Column, ...] | None = None

@@ -34,7 +34,8 @@ class TableSettings(ColumnSettings):
     """How to read a recording."""
 
     layout: Literal["wide", "long", "transposed"] | None = None
-    """A column a node, a row a reading, or a row a node. Wide and long are told apart unasked."""
+    """`wide` has a column for each node, `long` a row for each reading, and `transposed` a row for
+    each node. The first two are recognised without it."""
     time: Column | bool | tuple[Column, ...] | None = None
     """The column of times; several, from the year or date down to the second; or false."""
     value: Column | None = None
@@ -42,7 +43,7 @@ class TableSettings(ColumnSettings):
     channel: Count | None = None
     """The place on the last axis of an array of rows × nodes × channels, counted from 1."""
     date_format: str | None = None
-    """As for strptime, such as "%d/%m/%Y %H:%M", where the dates could be read in two ways."""
+    """A format for strptime, such as "%d/%m/%Y %H:%M", if the dates are ambiguous."""
     time_zone: str | None = None
     """Where the clocks stood, such as "Europe/Paris", if they follow summer time."""
     time_step: Positive | str | None = None
@@ -61,8 +62,7 @@ class EdgeSettings(FileSettings):
     """How to read a source of edges."""
 
     layout: Literal["edges", "matrix", "adjacency-list", "edge-index"] | None = None
-    """Where a table leaves it open: a row an edge, a matrix, a row a node with its neighbours, or
-    two rows with a column an edge."""
+    """The [layout](file-formats.md#graphs) of a table that could have several."""
     ends: tuple[Column, Column] | None = None
     """The columns of an edge list that hold each edge's two ends."""
     weight: Column | bool | None = None
@@ -108,9 +108,9 @@ class TimedSettings(EdgeSettings, NodeSettings):
     event: Column | None = None
     """The column of a trace that says whether a link goes up or down."""
     time_unit: TimeUnit | None = None
-    """Of times that are numbers: seconds, unless the column's name says otherwise."""
+    """The unit of times that are numbers. Default: that in the column's name, or seconds."""
     date_format: str | None = None
-    """As for strptime, such as "%d/%m/%Y %H:%M", where the dates could be read in two ways."""
+    """A format for strptime, such as "%d/%m/%Y %H:%M", if the dates are ambiguous."""
     delivery: Column | Literal[False] | None = None
     """The column of a trace with the share that arrives, or false if each row is a contact."""
     loss: Column | None = None

@@ -13,7 +13,7 @@ TEXT = " ".join((ROOT / "docs" / "tutorial.md").read_text().replace("−", "-").
 
 
 def test_the_tutorial(tmp_path):
-    """This is one test, so that only one of several workers follows the page."""
+    """This is one test, so that the page is followed once, however many workers there are."""
     printed = runpy.run_path(ROOT / "docs" / "tutorial.py")["follow"](tmp_path)
     results = {f.parent.name: graphlms.load(f.parent) for f in tmp_path.glob("*/summary.json")}
     for claims in (on_the_paper, on_loss, on_radios, on_own_programs):
@@ -63,5 +63,5 @@ def on_own_programs(results):
     assert again["messages"]["lost"] == 1
     assert again["msd_db"] == pytest.approx(finds["Corrected"]["value"])
     yield f"`Plain` stalls at {msd['Plain']:.0f} dB"
-    yield f"that pull and reaches {msd['Corrected']:.0f} dB"
+    yield f"that pull and falls to about {round(msd['Corrected'], -2):.0f} dB"
     yield f"from node {sender} to node {receiver}, leaves `Corrected` at {again['msd_db']:.0f} dB"

@@ -22,10 +22,10 @@ class Byzantine(Forging):
     attack: Literal[
         "noise", "constant", "flip", "drift", "offset", "alie", "dissensus", "label-flip"
     ] = "noise"
-    """What they do: see [Attacks](faults.md#attacks)."""
+    """The kind of [attack](faults.md#attacks)."""
     size: Modest | tuple[Modest, ...] | None = None
-    """Default: 1, but 0.02 for `drift` and 1.5 for `alie`. `offset` needs one. For `offset` and
-    `drift`, it may be a list with a number for each entry of an estimate."""
+    """The size of the lie, whose default depends on the attack. For `offset` and `drift`, it may be
+    a list with a number for each entry."""
     ramp: Count = 500
     """For `drift`: rounds until the offset is full."""
     period: Annotated[int, Ge(2)] | None = None

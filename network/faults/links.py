@@ -56,7 +56,8 @@ class Loss(_TwoStates):
     rate: Annotated[float, Ge(0), Le(1)]
     """The share of transmissions that is lost. 0 is allowed, as a sweep's reference."""
     burst: Duration | None = None
-    """Mean length of a run of losses, in rounds: a Gilbert–Elliott chain on each link."""
+    """The mean length of a burst, in rounds. Each link then follows a Gilbert–Elliott chain, which
+    loses all messages in its bad state and none in its good one."""
 
     def check(self) -> None:
         if self.burst and self.rate > self.burst / (self.burst + 1):

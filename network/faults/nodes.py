@@ -61,9 +61,9 @@ class Sensor(Sensing):
     reading: Literal["output", "input", "both"] = "output"
     """Whether y, x or both are affected."""
     value: Modest | None = None
-    """For `stuck`."""
+    """The reading of a `stuck` sensor."""
     std: Deviation = 1.0
-    """For `noisy`."""
+    """The standard deviation of a `noisy` sensor's noise."""
 
     def setup(self) -> None:
         self.stuck_at = self.state(2, fill=np.nan if self.value is None else self.value)

@@ -37,7 +37,7 @@ class PathLoss(Settings):
     """Delivery that falls with distance. The defaults suit an 802.15.4 radio at 2.4 GHz."""
 
     power: Decibels = 0.0
-    """Of the sender, in dBm."""
+    """The sender's power, in dBm."""
     reference_loss: Decibels = 40.0
     """The loss over the first metre, in dB."""
     exponent: Annotated[float, Ge(1), Le(10)] = 3.0

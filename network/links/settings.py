@@ -17,10 +17,9 @@ class LinkSettings(Propagation):
     """How links carry messages, and what that costs."""
 
     retries: Annotated[int, Ge(0), Le(16)] = 0
-    """Resend a message within its round, up to this many times, until it is acknowledged."""
+    """The most times that a frame is sent again until it is acknowledged."""
     medium: Literal["unicast", "broadcast"] = "unicast"
-    """With `broadcast`, one transmission reaches all neighbours. Resends are always unicast, and
-    on shared air a broadcast has none."""
+    """With `broadcast`, one transmission reaches all neighbours."""
     header_bytes: Whole = 0
     """Added to each transmission, that is to each frame."""
     ack_bytes: Whole = 5
@@ -30,7 +29,7 @@ class LinkSettings(Propagation):
     amplifier_energy: NonNegative = 100e-12
     """Joules to send a bit, per square metre of distance."""
     meters_per_unit: Positive | None = None
-    """For x and y coordinates. Default: 1, but 100 for generated graphs."""
+    """The scale of x and y coordinates. Default: 1, but 100 for generated graphs."""
 
     radio: Literal["802.15.4"] | None = None
     """Fills in `rate`, `header_bytes`, `ack_bytes`, `frame_bytes` and the powers."""
@@ -42,7 +41,7 @@ class LinkSettings(Propagation):
     timeslot: Lasting | None = None
     """For `schedule`: the seconds of a time slot. Default: just what the largest frame needs."""
     rate: Annotated[float, Ge(1e-3)] | None = None
-    """Bits a second, of each node's radio. Default: sending takes no time."""
+    """The bits a second of each node's radio. Without it, sending takes no time."""
     jitter: Seconds = 0.0
     """Each message takes longer by a time drawn evenly from 0 to this."""
     queue: Annotated[int, Ge(0), Le(10_000)] | None = None
@@ -63,7 +62,7 @@ class LinkSettings(Propagation):
     idle_power: NonNegative = 0.0
     """Watts that a node draws all the time while it is up."""
     battery: LastingByNode | None = None
-    """Joules: one number, `[least, most]`, or a table by label with a `default`."""
+    """Each node's charge in joules: a number, a range to draw from, or a table by label."""
 
     def __post_init__(self) -> None:
         for key in ("queue", "window", "timeslot", "send_power", "receive_power", "listen_power"):

@@ -52,8 +52,8 @@ class RecordingKeys(RecordingFiles, ProblemKeys):
     hops: Annotated[int, Ge(1), Le(8)] | None = None
     """For `graph-time`: how far readings travel. Default: 2."""
     season: Season | Annotated[tuple[Season, ...], MaxLen(3)] | bool | None = None
-    """For `graph-time`: the rows after which the readings repeat; a list of up to three such; false
-    for none; or true, the default, to find them from the times and the training rows."""
+    """For `graph-time`: up to three [periods](forecasting.md#seasons) in rows, or false for none.
+    By default they are looked for."""
 
     name = "graph-filter"
 

@@ -32,9 +32,9 @@ class SyntheticKeys(ProblemKeys):
     """Lists of labels, `connected`, `{ file = ... }` or `{ attribute = ... }`. Default: near-equal
     blocks of consecutive nodes."""
     input_variance: Positive | tuple[Positive, Positive] | None = None
-    """Of x, or the range that each node's is drawn from. Default: [1.0, 1.5]."""
+    """The variance of the input, or a range to draw each node's from. Default: [1.0, 1.5]."""
     noise_variance: NonNegative | tuple[NonNegative, NonNegative] | None = None
-    """Of v, likewise. Default: [0.1, 0.15]."""
+    """The variance of the noise, or such a range. Default: [0.1, 0.15]."""
     noise_tails: Annotated[float, Gt(2)] | None = None
     """Heavy-tailed noise: Student's t with this many degrees of freedom, at the same variance."""
 

@@ -27,12 +27,11 @@ class RowKeys(SampleSettings, ProblemKeys):
     dataset: Literal["digits"] | None = None
     """In place of `samples`: scikit-learn's 1,797 digits, each 8 × 8 pixels from 0 to 1."""
     split: Literal["even", "dirichlet", "shards"] | None = None
-    """Without `node`: deal the rows out evenly at random (the default), unevenly by target, or in
-    `shards` of rows that were sorted by target."""
+    """How rows are [dealt out](programs.md#table) if no column `node` says so. Default: `even`."""
     shards: Count | None = None
     """How many shards each node gets. Default: 2."""
     concentration: Positive | None = None
-    """Of the `dirichlet` split. The smaller, the more the nodes differ. Default: 0.5."""
+    """The smaller it is, the more the nodes of a `dirichlet` split differ. Default: 0.5."""
     intercept: bool | None = None
     """Adds a last feature that is always 1."""
     standardize: bool | None = None

@@ -28,7 +28,7 @@ class TableKeys(RowKeys):
     """The nodes fit one model to the rows of a table, of which each holds some."""
 
     loss: Literal["squares", "logistic", "softmax"] | None = None
-    """Default: `squares`. `softmax` takes any number of classes, and is [a model](models.md)."""
+    """The loss of a row. `softmax` makes it [a model](models.md). Default: `squares`."""
     layers: tuple[Count, ...] | None = None
     """The widths of the hidden layers of a ReLU network. Default: none."""
     model: str | None = None

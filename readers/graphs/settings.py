@@ -48,10 +48,9 @@ class GraphSettings(TimedSettings):
     """The source of the graph: `kind`, `file`, `coordinates`, `learn`, `trace` or `movements`."""
 
     kind: Kind | None = None
-    """A generated graph. With no other source, the paper's: "sensor"."""
+    """A [generated graph](networks.md#generators). With no other source, it is `sensor`."""
     file: Path | None = None
-    """An edge list, an adjacency table or list, or a file of GraphML, GML, GEXF, Pajek,
-    node-link JSON, Matrix Market, MATLAB or NumPy."""
+    """A [graph's file](file-formats.md#graphs), such as an edge list, a matrix or GraphML."""
     coordinates: Path | NodeFile | None = None
     """A table of nodes with latitude and longitude, or x and y. Each node is linked to its
     `neighbors` nearest. Beside `file`, `learn` or `trace`, it gives only the positions."""
@@ -63,12 +62,9 @@ class GraphSettings(TimedSettings):
     """A table of time, node and position, or a file of ns-2 or BonnMotion. Nodes are linked while
     they are within `range`."""
     shift: ShiftKind = "adjacency"
-    """The shift S. Each is divided by 1.3 times its largest eigenvalue, or on a directed graph its
-    largest singular value."""
+    """The [shift matrix](file-formats.md#shift) S of a graph filter."""
     directed: bool | None = None
-    """True keeps the directions of a source: from source to target, or from a matrix's row to its
-    column. It also directs `coordinates`, and a sensor, ring, path, grid, erdos-renyi or
-    exponential graph."""
+    """True gives links [a direction](networks.md#directions)."""
 
     nodes: Count | None = None
     """The size of a generated graph: 60 by default."""
@@ -78,8 +74,8 @@ class GraphSettings(TimedSettings):
     seed: Whole | None = None
     """Draws a random graph in place of the scenario's seed, to vary the graph alone."""
     probability: Share | None = None
-    """Of an edge (erdos-renyi: 2 ln N / N), of an edge within a block (stochastic-blocks:
-    6 ln N / N), or of rewiring one (watts-strogatz: 0.1)."""
+    """The probability of an edge (erdos-renyi: 2 ln N / N), of an edge within a block
+    (stochastic-blocks: 6 ln N / N), or of rewiring one (watts-strogatz: 0.1)."""
     crossing: Share | None = None
     """The probability of an edge between blocks (stochastic-blocks: 0.2 ln N / N)."""
     blocks: Count | None = None
@@ -100,8 +96,7 @@ class GraphSettings(TimedSettings):
     pause: NonNegative | tuple[NonNegative, NonNegative] | None = None
     """Seconds at each waypoint, or [least, most] (waypoints: 0)."""
     horizon: Positive | None = None
-    """The seconds for which nodes move. Default: as long as the run can take. See
-    [moving nodes](networks.md#moving-nodes)."""
+    """The seconds for which [nodes move](networks.md#moving-nodes)."""
     repeat: bool | None = None
     """True starts `trace` or `movements` again when it ends."""
     only_nodes: Annotated[tuple[Label, ...], MinLen(1)] | None = None

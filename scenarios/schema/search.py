@@ -19,8 +19,7 @@ _FORMS = "a list of values, { from = 0.1, to = 1 } or { choose = 2 }"
 @dataclass(frozen=True, kw_only=True)
 class SearchSettings(Settings):
     """What [`graphlms search`](search.md) looks for. Any dotted key of the scenario may stand here
-    too, with a list of values, `{ from = A, to = B }` with an optional `log = true`, or
-    `{ choose = N }` with an optional list `among`."""
+    too, with [the values to try](search.md#reference)."""
 
     goal: Literal["best", "worst", "break"] = "best"
     """`best` and `worst` move the dotted keys. `break` looks for a passing fault that does lasting

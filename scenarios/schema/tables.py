@@ -25,7 +25,7 @@ class TraceSettings(Settings):
     """Record what some nodes read, hold, send and hear in each iteration of the first run."""
 
     nodes: tuple[Label, ...] = ()
-    """Their labels."""
+    """The labels of the nodes to trace."""
     start: Whole = 0
     """The first iteration."""
     stop: Whole | None = None
@@ -39,23 +39,23 @@ class ReportSettings(Settings):
     fault_impact: bool = True
     """Repeat the run without each fault, on the same random numbers, to measure what it added."""
     target: float | None = None
-    """What to count bytes and iterations up to, in the problem's headline measure, such as the
-    MSD in dB. Default: 3 dB above the best final MSD of a run or a whole sweep, and else none."""
+    """The value of the headline measure, such as the MSD in dB, up to which costs are counted.
+    [Results](results.md) gives the default."""
     moments: Whole | None = None
-    """The most moments at which every node and link is recorded, for `explore.html`; 0 for none.
-    Default: 100, but down to 8 on a large graph."""
+    """The most [moments](exploring.md#moments) to record. Default: 100, or fewer on a large
+    graph."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScenarioSettings(Settings):
-    """The keys at the top of the file."""
+    """These keys stand before the first table."""
 
     description: str = ""
     """One line, for `graphlms list` and the report."""
     seed: Whole = 1
-    """Decides every random draw."""
+    """The seed of every random draw."""
     iterations: Annotated[int, Ge(1), Le(MAX_ITERATIONS)] | None = None
-    """Default: 2000, or all the rows of a recording."""
+    """The length of a run. Default: 2000, or all the rows of a recording."""
     runs: Annotated[int, Ge(1), Le(MAX_RUNS)] = 1
     """Monte-Carlo runs, on one graph, each with its own signals, noise and random faults."""
     first_run: Annotated[int, Ge(0), Le(10**9)] = 0
