@@ -38,7 +38,8 @@ def test_the_scenario_reference_has_every_key():
 
 @pytest.mark.parametrize("page", ["../README.md", "exploring.md", "graph-learning.md"])
 def test_the_python_of_a_page_runs(page):
-    assert (sources := blocks(page, "python"))
+    sources = blocks(page, "python")
+    assert sources
     exec("\n".join(sources), {})
     plt.close("all")
 
