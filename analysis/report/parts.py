@@ -304,7 +304,10 @@ def emulator_section(summary: dict[str, Any]) -> Iterator[Block]:
         yield sentences(
             f"It ran {hosts}, and took {runtime['startup_s']:,.1f} s to start and "
             f"{runtime['iterate_s']:,.1f} s to iterate.",
+            (shares_runs := runtime.get("shared_out") == "runs")
+            and "Each actor took all nodes through some of the runs.",
             runtime["actors"]
+            and not shares_runs
             and f"Processes that hosted a node: {runtime['processes']:,}. They exchanged "
             f"{size(runtime['wire_bytes'])} of frames, which carry all runs and algorithms at "
             "once. These wire bytes are the emulator's own, and are in no other figure here.",

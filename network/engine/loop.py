@@ -50,7 +50,7 @@ class RoundLoop:
         seed, runs = experiment.seed, experiment.run_numbers
         batches = [
             Batch(topology.part(rows), seed, runs, problem.is_model, width)
-            for rows in groups or _groups(experiment, topology, problem)
+            for rows in groups or groups_of(experiment, topology, problem)
         ]
         self.steppers: list[Stepper] = []
         for batch in batches:
@@ -118,7 +118,7 @@ class RoundLoop:
             stepper.close()
 
 
-def _groups(experiment: Experiment, topology: Topology, problem: Problem) -> list[Array]:
+def groups_of(experiment: Experiment, topology: Topology, problem: Problem) -> list[Array]:
     """The rows of each batch."""
     if problem.is_model:
         return list(np.arange(len(topology.nodes))[:, None])

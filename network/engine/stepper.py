@@ -200,7 +200,7 @@ class Stepper:
             audit.check()
         if time := self._time:
             time.settle(span)
-        charge = (time.keeper.was_alive, time.keeper.alive()) if time else (None, None)
+        charge = (time.keeper.was_alive, time.keeper.energy.alive) if time else (None, None)
         records = self.scores.settle(span, *charge)
         records.traced_nodes, records.traced_links = self._node_trace.settle(span)
         if time:

@@ -5,6 +5,7 @@ from collections import Counter
 from functools import partial
 from typing import NamedTuple
 
+from graphlms.agents.memory import Array
 from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.loop import RoundLoop, Swap
 from graphlms.network.engine.records import Finals, Records
@@ -48,6 +49,7 @@ class Host:
         number: int,
         snapshots: list[Snapshot],
         wiring: Wiring,
+        groups: list[Array] | None = None,
     ) -> Address | None:
         """Returns where it listens, if it has neighbouring hosts."""
         self._unload()
@@ -58,7 +60,7 @@ class Host:
         if wiring.medium is not None:
             self._mesh, self._others = mesh(), [wiring.medium]
             air = RemoteMedium(self._mesh, wiring.medium)
-        self._loop = RoundLoop(experiment, topology, problem, number, air=air)
+        self._loop = RoundLoop(experiment, topology, problem, number, groups, air)
         if snapshots:
             self._loop.restore(snapshots)
         if any(buffer.outgoing for buffer in self._loop.buffers):

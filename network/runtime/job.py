@@ -36,6 +36,10 @@ class Job:
         """Centralised algorithms run in a job of their own, on one host."""
         return self.experiment.algorithms[0].is_centralized
 
+    @property
+    def has_crashes(self) -> bool:
+        return any(isinstance(fault, Crashing) for fault in self.experiment.faults)
+
     def split(self) -> list["Job"]:
         """One job for the algorithms that pass messages, and one for the centralised ones, which
         know only of changes in the world. With clocks, each algorithm has its own time and job."""

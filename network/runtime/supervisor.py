@@ -11,6 +11,7 @@ from bisect import bisect_right
 from collections import Counter, deque
 from collections.abc import Callable, Collection
 from copy import deepcopy
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from graphlms.network.runtime.job import Job, Outcome
 from graphlms.network.runtime.mean_scores import MeanScoring
 from graphlms.network.runtime.placement import place, without
 from graphlms.network.runtime.progress import Progress, Stretch
+from graphlms.network.runtime.run_shares import RunShares, shares_runs
 from graphlms.network.runtime.store import KEPT, LATEST, START, Store
 from graphlms.network.runtime.worker_pool import WorkerError, WorkerPool
 
@@ -50,6 +52,7 @@ class Supervisor:
         self._policy = CheckpointPolicy(
             job, hosts, wants_checkpoints=pool.has_actors or self.store.lasts
         )
+        self._shares = RunShares(job, hosts) if shares_runs(job, hosts) else None
         self._scoring = MeanScoring(job)
         self._nodes_of: dict[int, Array] = {}
         self._medium = hosts if pool.has_actors and job.experiment.contends else None
@@ -113,7 +116,8 @@ class Supervisor:
 
     def _place(self) -> None:
         self.pool.begin(self.hosts)
-        self._placement = place(self.job.topology, *self.pool.shares(self.hosts))
+        shares = [1] if self._shares else self.pool.shares(self.hosts)
+        self._placement = place(self.job.topology, *shares)
 
     def _attempt(self) -> Outcome | None:
         if self.checkpoint.iteration in self._marks and self._is_enough(self.checkpoint):
@@ -126,6 +130,8 @@ class Supervisor:
                     return None
         finished = self._call("finish", dict.fromkeys(self._nodes_of, ()))
         finals = [part for parts, _ in finished.values() for part in parts]
+        if self._shares:
+            finals = [self._shares.finals([Finals.joined(each) for each, _ in finished.values()])]
         records = Records.chained(self._records)
         self.runtime |= self._placement_facts(
             {host: sizes for host, (_, sizes) in finished.items()}
@@ -148,6 +154,11 @@ class Supervisor:
         self._nodes_of = dict(zip(numbers.tolist(), np.split(order, firsts[1:]), strict=True))
         whole = job.topology.placed(owner)
         self._parts = {number: whole.part(ids) for number, ids in self._nodes_of.items()}
+        if self._shares:
+            self._nodes_of = dict.fromkeys(range(self.hosts), order)
+            self._parts = {
+                number: job.topology.placed(owner + number).part(order) for number in self._nodes_of
+            }
         if self._medium is not None:
             self._nodes_of[self._medium] = np.array([MEDIUM])
         pool.staff(list(self._nodes_of), self.progress)
@@ -156,22 +167,25 @@ class Supervisor:
         self.runtime |= {
             "process_ids": processes,
             "actors": self.hosts if pool.has_actors else 0,
+            "shared_out": "runs" if self._shares else "nodes",
             "processes": len(processes),
             "machines": len({process.partition("/")[0] for process in processes}),
         }
 
         ports = job.runtime.ports and range(job.runtime.ports[0], job.runtime.ports[1] + 1)
-        deadline, parts = self._policy.deadline(), self._parts
+        deadline, parts, shares = self._policy.deadline(), self._parts, self._shares
+        saved = self.checkpoint.snapshots
         addresses = self._call(
             "load",
             {
                 number: (
-                    job.experiment,
+                    shares.experiment(number) if shares else job.experiment,
                     parts.get(number, whole),
                     job.problem.part(parts[number]) if number in parts else None,
                     number,
-                    restricted(self.checkpoint.snapshots, ids),
+                    shares.snapshots(number, saved) if shares else restricted(saved, ids),
                     Wiring(pool.listening_ip(number), ports or None, deadline, self._medium),
+                    shares and shares.groups,
                 )
                 for number, ids in self._nodes_of.items()
             },
@@ -215,7 +229,8 @@ class Supervisor:
         return False
 
     def _take(self, reports: Collection[Report], reached: int, is_due: bool) -> None:
-        records = Records.of_all_nodes([records for records, _ in reports if records])
+        measured, saved = [records for records, _ in reports if records], [s for _, s in reports]
+        records = self._shares.records(measured) if self._shares else Records.of_all_nodes(measured)
         records = self._scoring.scored(records, self._records)
         self._records.append(records)
         if len(records.divergences):
@@ -225,7 +240,7 @@ class Supervisor:
             if len(pairs) == len(experiment.algorithms) * experiment.runs:
                 raise NothingLeftError(found)
         start, self._at = self._at, reached
-        if snapshots := [snapshot for _, saved in reports for snapshot in saved]:
+        if snapshots := self._shares.joined_snapshots(saved) if self._shares else [*chain(*saved)]:
             self.runtime["checkpoints"] += is_due
             runtime = deepcopy(self.runtime)
             self.checkpoint = Checkpoint(reached, snapshots, list(self._records), runtime)
@@ -269,6 +284,9 @@ class Supervisor:
     def _name(self, number: int) -> str:
         is_medium = number == self._medium
         nodes = "the medium" if is_medium else self.job.name_nodes(self._nodes_of[number])
+        if self._shares:
+            runs = self._shares.experiment(number).run_numbers
+            nodes = f"runs {runs[0]:,} to {runs[-1]:,}"
         if not self.pool.has_actors:
             return nodes
         return "the actor of {} (on {}, pid {})".format(nodes, *self.pool.process_of(number))
@@ -279,7 +297,7 @@ class Supervisor:
         nodes: Counter[str] = Counter()
         links_across = bytes_across = 0
         for number, part in self._parts.items():
-            nodes[machine[number]] += len(part.nodes.id)
+            nodes[machine[number]] = len(part.nodes) + nodes[machine[number]] * (not self._shares)
             peers, counts = np.unique(part.sender_hosts(), return_counts=True)
             for peer, count in zip(peers.tolist(), counts.tolist(), strict=True):
                 if machine[peer] != machine[number]:
