@@ -80,7 +80,8 @@ def best_transports(rates):
     return {name: rates[name] for name in best}
 
 
-def against_peers(scenario, turns):
+def against_peers(scenario, turns, kept=None):
+    """`kept` is how many of the contenders take part, from the fastest on."""
     import peers
     import plain
     import psutil
@@ -121,6 +122,7 @@ def against_peers(scenario, turns):
         name = "DISROPT (MPI)"
         contenders[name] = partial(theirs, name, peers.disropt, iterations // 4)
     contenders["a Ray call per message"] = ray_calls
+    contenders = dict(list(contenders.items())[:kept])
     print_speeds(best_transports(take_turns(contenders, turns)), errors)
     print(f"memory: at most {max(memory) / 1e6:.0f} MB (PSS) an actor")
 
@@ -151,11 +153,12 @@ if __name__ == "__main__":
     import plain
 
     parts = {"peers": against_peers, "costs": own_costs, "start-up": start_up}
+    parts["fastest"] = partial(against_peers, kept=2)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=5)
     parser.add_argument("--iterations", type=int, default=2000)
     parser.add_argument("--only", choices=parts)
     arguments = parser.parse_args()
     for name, part in parts.items():
-        if arguments.only in (None, name):
+        if arguments.only == name or not (arguments.only or name == "fastest"):
             part(plain.paper_with_one_algorithm(iterations=arguments.iterations), arguments.turns)

@@ -116,6 +116,7 @@ class Stepper:
                 pipeline.attach(views)
             if self._time:
                 self._time.attach(exchange, views)
+        self._receiving = [[p for p in each if not p.is_in_place] for each in self._pipelines]
 
     def plan(self, span: range) -> None:
         """Draw all of the span that does not depend on the nodes."""
@@ -143,7 +144,7 @@ class Stepper:
         time, count, ticks = self._time, self._count, self._ticks
         if time:
             time.wait(iteration, count, exchange)
-        for pipeline in self._pipelines[exchange]:
+        for pipeline in self._receiving[exchange]:
             if ticks or not pipeline.needs_step:
                 pipeline.receive(iteration, count)
         if ticks:

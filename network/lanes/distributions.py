@@ -18,6 +18,7 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _LAYERS = 1024
 _GRID = 2.0**-12
 _TRIES = 8
+_COARSE = 8
 _IN_CACHE = 16_384
 _SUMMED = 16_384
 _WITHIN_REACH = 3
@@ -85,6 +86,8 @@ class _Ziggurat(NamedTuple):
     """Left, bottom, width and height of boxes that hold all that is uncovered."""
     shares: Array
     """Their areas, added up to 1."""
+    guide: Array
+    """The box for each coarse share, which spares a search. −1 where it holds a border."""
 
 
 @cache
@@ -112,15 +115,20 @@ def _ziggurat() -> _Ziggurat:
     table = np.array(boxes).T.copy()
     shares = np.cumsum(table[2] * table[3])
     units = np.pad(widths, (0, _LAYERS - len(widths))) * 2.0**-22
-    return _Ziggurat(units, table, shares / shares[-1])
+    ends = (shares := shares / shares[-1]).searchsorted(np.linspace(0, 1, 2 ** (21 - _COARSE) + 1))
+    return _Ziggurat(units, table, shares, np.where(np.diff(ends), -1, ends[1:]).astype(np.int16))
 
 
 def _uncovered(bits: Array, ziggurat: _Ziggurat) -> Array:
     """Draw outside the layers, by rejection from the boxes, with numbers derived from the bits."""
     seeds = scramble(bits * GOLDEN)[:, None] + np.arange(_TRIES, dtype=np.uint64) * GOLDEN
     words = scramble(seeds)
-    which, across, up = ((words >> shift & 2**21 - 1) * 2.0**-21 for shift in (0, 21, 42))
-    left, bottom, width, height = ziggurat.boxes[:, ziggurat.shares.searchsorted(which)]
+    across, up = ((words >> shift & 2**21 - 1) * 2.0**-21 for shift in (21, 42))
+    which = (words & 2**21 - 1).view(np.int64)
+    boxes = ziggurat.guide.take(which >> _COARSE)
+    unsure = np.flatnonzero(boxes < 0)
+    boxes.put(unsure, ziggurat.shares.searchsorted(which.take(unsure) * 2.0**-21))
+    left, bottom, width, height = ziggurat.boxes.take(boxes, 1)
     x = left + across * width
     is_under = bottom + up * height < np.exp(x * x * -0.5)
     first = (np.arange(len(bits)), is_under.argmax(axis=1))

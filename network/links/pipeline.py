@@ -83,6 +83,8 @@ class Pipeline:
                 stage.attach(next(views))
         if self.is_direct:
             self.port.take(self.stream, self._read(), self.stream.node.hears, hears_all=True)
+        self.is_in_place = self.is_direct and np.may_share_memory(self.port.received, self.out.base)
+        """Whether the port reads the frames where they arrive, and so needs no receiving either."""
 
     def plan(self, span: range) -> None:
         for stage in self._on_codes:

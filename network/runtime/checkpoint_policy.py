@@ -24,8 +24,8 @@ def guessed_seconds(job: Job) -> float:
 class CheckpointPolicy:
     def __init__(self, job: Job, hosts: int, *, wants_checkpoints: bool) -> None:
         experiment, links = job.experiment, len(job.topology.links_in.id)
-        # A call to every host costs about a millisecond each.
-        self._target = max(0.25, 0.03 * hosts)
+        # A call to every host costs about three milliseconds each.
+        self._target = max(0.25, 0.06 * hosts)
         self._spans = 1
         self._least_interval = job.runtime.checkpoint_seconds if wants_checkpoints else 0
         self._interval, self._unsaved, self._per_iteration = self._least_interval, 0.0, 0.0
