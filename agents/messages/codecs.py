@@ -103,8 +103,13 @@ class TrackingQuantizer(Codec):
 
     def last_key(self, turn: Count) -> Count:
         """Key frames start dense (turns 0, 1, 2, 4, ...), while the scale is still unknown."""
-        refresh = self.settings.refresh
-        return either(turn >= refresh, turn - turn % refresh, power_of_two_within(turn))
+        if turn is not self._last_asked[0]:  # it is asked several times for each message
+            refresh = self.settings.refresh
+            key = turn // refresh * refresh
+            if some(is_early := turn < refresh):
+                key = either(is_early, power_of_two_within(turn), key)
+            self._last_asked = turn, key
+        return self._last_asked[1]
 
     def is_key(self, turn: Count) -> Any:
         return self.last_key(turn) == turn
@@ -138,6 +143,7 @@ class TrackingQuantizer(Codec):
         return (levels - self.middle) * self.their_scale
 
     window = 64
+    _last_asked: tuple[Count, Count] = (None, None)
 
     def usable(self, keyed_at: Array, turn: Count) -> Array:
         return keyed_at >= 0
