@@ -1,52 +1,14 @@
-"""What clocks cost, and what they show. `traces` needs the folder with the measured links."""
+"""What clocks show. `traces` needs the folder with the measured links."""
 
 import argparse
-import time
 from pathlib import Path
-from statistics import median
-
-import plain
 
 import graphlms
 
 RADIO = {"rate": 250e3, "latency": 0.02, "jitter": 0.005, "queue": 16}
-WAIT = {"mode": "wait", "compute": [0.002, 0.01]}
 FREE = {"mode": "free", "period": 0.1, "slot": 0.01}
 REGRESSION = {"data": {"problem": "regression", "filters": 1}, "report": {"fault_impact": False}}
 EVERYONE = [{"trust": "everyone"}]
-
-
-def cost(emulator, turns=3):
-    """Processor time of an iteration, as a multiple of one without clocks."""
-    filtering = plain.paper_with_one_algorithm(iterations=960)
-    regression = graphlms.Scenario(filtering, **REGRESSION)
-    own_periods = FREE | {"period": [0.1, 0.2], "drift": 1e-4}
-    cases = [
-        ("wait", filtering, WAIT, RADIO),
-        ("wait, with a time-out", filtering, WAIT | {"timeout": 0.5}, RADIO),
-        ("free, ten slots a period", filtering, FREE, RADIO),
-        ("free, one slot a period", filtering, FREE | {"slot": 0.1}, RADIO),
-        ("free, each with its own period", regression, own_periods, RADIO),
-        ("the same with `auto`", graphlms.Scenario(regression, algorithm=[{}]), own_periods, RADIO),
-        ("wait, with batteries", filtering, WAIT, RADIO | {"battery": 100.0}),
-    ]
-
-    def seconds(scenario, **tables):
-        began = time.process_time()
-        emulator.run(scenario, **tables)
-        return time.process_time() - began
-
-    print(f"{'':32}{'200 runs':>10}{'1 run':>10}")
-    for name, scenario, clock, links in cases:
-        ratios = [
-            median(
-                seconds(scenario, runs=runs, clock=clock, links=links)
-                / seconds(scenario, runs=runs)
-                for _ in range(turns)
-            )
-            for runs in (200, 1)
-        ]
-        print(f"{name:32}{ratios[0]:9.2f}x{ratios[1]:9.2f}x")
 
 
 def slots(emulator):
@@ -100,7 +62,7 @@ def traces(emulator, folder):
 
 
 if __name__ == "__main__":
-    parts = {"cost": cost, "slots": slots, "stragglers": stragglers, "traces": traces}
+    parts = {"slots": slots, "stragglers": stragglers, "traces": traces}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("folder", type=Path, nargs="?")

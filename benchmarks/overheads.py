@@ -23,7 +23,7 @@ SHAPES = {
 }
 REGRESSION = {"data": {"problem": "regression", "filters": 1}, "report": {"fault_impact": False}}
 PRINCIPAL = {"trust": "principal"}
-RADIO = {"rate": 250e3, "latency": 0.02, "jitter": 0.005, "queue": 16}
+RADIO = {"rate": 250e3, "latency": 0.02, "jitter": 0.005}
 PLUGINS = """
 from dataclasses import replace
 
@@ -78,6 +78,7 @@ def clocks(file):
     plain, radios = {"algorithm": [PRINCIPAL]}, {"clock": wait, "links": RADIO}
     return cases | {
         "wait, on radios": (plain, plain | radios),
+        "the same, with queues of 16": (plain, plain | radios | {"links": RADIO | {"queue": 16}}),
         "batteries": (plain, plain | {"links": {"battery": 100.0}}),
         "batteries, on radios": (plain, plain | radios | {"links": RADIO | {"battery": 100.0}}),
     }

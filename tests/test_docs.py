@@ -78,7 +78,7 @@ def prose(page):
 
 def anchors(page):
     headings = re.findall(r"^#+ .*", prose(page), re.MULTILINE)
-    return [*map(REFERENCE["anchor"], headings), *re.findall(r'<a id="(.*?)"', prose(page))]
+    return [*map(REFERENCE["anchor"], headings)]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

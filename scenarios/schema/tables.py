@@ -39,8 +39,8 @@ class ReportSettings(Settings):
     fault_impact: bool = True
     """Repeat the run without each fault, on the same random numbers, to measure what it added."""
     target: float | None = None
-    """The value of the headline measure, such as the MSD in dB, up to which costs are counted.
-    [Results](results.md) gives the default."""
+    """The value of the headline measure, such as the MSD in dB, whose cost is counted: until the
+    curve reaches it and stays there. [Results](results.md) gives the default."""
     moments: Whole | None = None
     """The most [moments](exploring.md#moments) to record. Default: 100, or fewer on a large
     graph."""
