@@ -39,8 +39,8 @@ def save(figure, name):
 
 
 def quote_in_readme(printed):
-    """The sample runs from the table's header to the last line before the measured times."""
-    table = re.search(r"^algorithm .*?(?=^Inline)", printed, re.DOTALL | re.MULTILINE)[0]
+    """The sample runs from the table's header to the last line before "In short"."""
+    table = re.search(r"^algorithm .*?(?=^\nIn short)", printed, re.DOTALL | re.MULTILINE)[0]
     readme = DOCS.parent / "README.md"
     before, rest = readme.read_text().split("```text\n")
     readme.write_text(f"{before}```text\n{table}{rest[rest.index('```') :]}")

@@ -10,7 +10,7 @@ class StopSettings(Settings):
     """End the run before `iterations`, once every algorithm meets one of these."""
 
     target: float | None = None
-    """The problem's headline measure, such as the MSD in dB, has been this good for the last tenth."""
+    """The headline measure, such as the MSD in dB, has been this good for the last tenth."""
     settled: bool | None = None
     """The error no longer moves."""
 

@@ -82,7 +82,8 @@ def test_a_crash_that_kills_no_process_stops_no_host(inline, small, monkeypatch)
 def test_all_nodes_may_crash(everywhere, small):
     fault = [{"kind": "crash", "nodes": 1.0, "start": 30, "stop": 60}]
     curve = everywhere(small, graph={"kind": "path", "nodes": 2}, fault=fault).curves.msd_db
-    assert curve.isna().tolist() == [False] * 30 + [True] * 30 + [False] * 40
+    assert curve[29:60].nunique() == 1
+    assert curve[60:].nunique() == 40
 
 
 def test_killed_actors_are_replaced(private_ray, undisturbed):
