@@ -16,6 +16,7 @@ from graphlms.agents.rules import RULES, rule_class
 from graphlms.network.engine.blame import blamed_on_plugin
 from graphlms.network.errors import InputError
 from graphlms.network.faults import Distorting, Downing, Forging, Garbling
+from graphlms.network.graphs.graph import Graph
 from graphlms.problems.base import Data
 from graphlms.readers.labels import listed
 from graphlms.scenarios.graph_facts import GraphMatrices
@@ -108,6 +109,7 @@ def _objections(
         if cause := context.rule(role, algorithm).objection(getattr(algorithm, role), context):
             yield role, cause
     yield from data.objections(algorithm)
+    yield from _objections_to_peers(algorithm, program, data.graph)
 
     def takes_directions(kind: type[Program]) -> bool:
         """Rows that sum to 1 lead to the optimum of some weighted sum of the costs."""
@@ -123,6 +125,23 @@ def _objections(
         way_out = "; `two_way = true` in [graph] keeps only the pairs that are linked both ways"
         way_out *= data.graph.timetable is not None
         yield "program", f"{cause}, and the graph is directed{way_out}; these do not: {others}"
+
+
+def _objections_to_peers(
+    algorithm: Algorithm, program: type[Program], graph: Graph
+) -> Iterator[Objection]:
+    is_pairwise = program.needs_symmetry and not program.mixes
+    if algorithm.peers == "exponential" and is_pairwise and graph.nodes > 2:
+        cause = f"{algorithm.program} needs each link to be used both ways at once"
+        yield "peers", f'{cause}, and with "exponential" none is; take "matching"'
+    if algorithm.peers != "matching" or (graph.timetable and graph.timetable.may_vanish):
+        return
+    links = graph.weights > 0
+    mutual = links.multiply(links.T)
+    pieces = csgraph.connected_components(mutual)[0]
+    if mutual.nnz and pieces > csgraph.connected_components(links, connection="weak")[0]:
+        cause = "a matching uses only the edges that go both ways"
+        yield "peers", f"{cause}, and those leave the graph in {pieces:,} parts that never meet"
 
 
 def remarks(algorithms: Sequence[Algorithm], data: Data, plugins: Plugins) -> Iterator[str]:

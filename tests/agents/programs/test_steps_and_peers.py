@@ -109,6 +109,15 @@ def test_a_matching_pairs_nodes_off(inline):
     assert result.algorithms.msd_db.item() < -100
 
 
+def test_a_matching_may_not_cut_a_directed_graph_into_parts(inline):
+    """Only the edges from k to k + N/2 go both ways. With three nodes, all do."""
+    graph = {"kind": "exponential", "nodes": 8, "directed": True}
+    with pytest.raises(InputError, match=r"algorithm\.0\.peers: .*both ways.* in 4 parts"):
+        inline.run(averaging(graph, 2, peers="matching"))
+    whole = inline.run(averaging(graph | {"nodes": 3}, 200, peers="matching"))
+    assert whole.algorithms.msd_db.item() < -100
+
+
 def test_a_round_is_as_long_as_one_message(inline):
     scenario = averaging({"kind": "complete", "nodes": 8}, 10, peers="matching")
     result = inline.run(scenario, links={"rate": 64})
@@ -121,6 +130,7 @@ def test_a_round_is_as_long_as_one_message(inline):
         ({"program": "admm", "momentum": 0.9}, "follows no gradient"),
         ({"program": "extra", "local_steps": 2}, "no longer exact"),
         ({"program": "choco", "peers": "matching"}, "every neighbour needs every message"),
+        ({"program": "admm", "peers": "exponential"}, "used both ways at once"),
         ({"peers": "exponential"}, "lacks the link from '3' to '0'"),
     ],
 )
