@@ -22,7 +22,8 @@ class Combination(Rule):
     is_symmetric: ClassVar[bool] = False
     """Whether both ends of a link give it the same weight, also if their degrees differ."""
     is_for_estimates: ClassVar[bool] = False
-    """Whether it suits only the port that the trust rule judges. Others then get equal weights."""
+    """Whether it suits only the port that the trust rule judges. Others then get equal weights.
+    A rule with state needs this, or all mixed ports would share that state."""
 
     def accompany(self, trust: Trust) -> None:
         """Called once after `setup`, for a rule that asks the node's trust rule."""
@@ -89,6 +90,7 @@ class Metropolis(Combination):
 class RelativeVariance(Combination):
     """a_ℓk ∝ 1 / γ²_ℓk, the recent mean of ‖ψ_ℓ(i+1) − h_k(i)‖², the node itself included."""
 
+    is_for_estimates = True
     _LEAST = 1e-200
 
     def setup(self, window: int = 20) -> None:

@@ -11,6 +11,7 @@ from graphlms.agents.adaptation.lms import RLS, Newton
 from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.memory import Memory
 from graphlms.agents.node import Node
+from graphlms.agents.rules import RULES
 from graphlms.network.errors import InputError
 from graphlms.network.lanes import draws
 from graphlms.scenarios.setup import prepare
@@ -79,6 +80,22 @@ def test_metropolis(world, estimates):
         return psi[k] + sum((psi[o] - psi[k]) / max(size[k], size[o]) for o in world.kin(k))
 
     same(estimates(combine="metropolis"), world.adapt_then_combine(combine))
+
+
+@pytest.mark.parametrize("name", sorted(set(RULES["combine"]) - {"centralized"}))
+def test_a_combination_with_state_sees_one_port_only(inline, monkeypatch, name):
+    kind, calls = RULES["combine"][name], []
+    combine = kind.combine
+
+    def counted(rule, now, use):
+        calls.append(bool(rule.node.memory.shapes_of(rule)))
+        return combine(rule, now, use)
+
+    monkeypatch.setattr(kind, "combine", counted)
+    data, graph = {"problem": "table", "samples": 40, "order": 2}, {"kind": "ring", "nodes": 4}
+    algorithm = {"program": "gradient-tracking", "combine": name}
+    inline.run({"iterations": 5, "graph": graph, "data": data, "algorithm": [algorithm]})
+    assert len(calls) == (5 if any(calls) else 10)
 
 
 def test_relative_variance(world, estimates):
