@@ -83,15 +83,22 @@ def _air(trial: DryRun) -> Iterator[str]:
     if not ((windows or links.is_csma) and trial.track.traffic["sent"]):
         return
     (node, share), shortest = trial.busiest, duration(trial.shortest_period, 3)
-    full = f"the air is {percent(share)} full around {trial.job.name_nodes([node])}, the busiest"
+    busiest = f"{trial.job.name_nodes([node])}, the busiest"
     if windows:
         turns = counted(windows.turns, "time slot" if windows.is_slotted else "window")
         carries = f"the schedule has {turns} of {duration(windows.length)}"
-        yield f"{full}; {carries}, and the shortest period that it can carry is {shortest}"
+        # Two that a node senses may share a slot, so the sum is no share of the air.
+        yield (
+            f"{carries}, and the shortest period that it can carry is {shortest}; the frames sent "
+            f"by or near {busiest}, add up to {share:.3g} s a second"
+            + ", since some share a slot without colliding"
+            * (share > 1)
+        )
     else:
         yield (
-            f"{full}, and {percent(trial.delivery)} of the messages arrive; the shortest period "
-            f"that it can carry is {shortest}, and collisions begin long before that"
+            f"the air is {percent(share)} full around {busiest}, and {percent(trial.delivery)} of "
+            f"the messages arrive; the shortest period that it can carry is {shortest}, and "
+            "collisions begin long before that"
         )
 
 

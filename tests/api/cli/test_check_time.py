@@ -1,5 +1,8 @@
 """What `check` foresees of a run with clocks is what the run then does."""
 
+import re
+
+import networkx as nx
 import pytest
 
 from graphlms import Scenario
@@ -74,7 +77,7 @@ def test_a_run_that_outlasts_its_trace(checked, inline, tmp_path):
     ("links", "said"),
     [
         ({}, "4 time slots of 1.952 ms, and the shortest period that it can carry is 7.81 ms"),
-        ({"medium": "broadcast"}, "the air is 3.9% full around node '1'"),
+        ({"medium": "broadcast"}, "near node '1', the busiest, add up to 0.0394 s a second"),
         ({"access": "csma"}, "the shortest period that it can carry is 5.25 ms"),
     ],
 )
@@ -86,7 +89,18 @@ def test_how_full_the_air_is(checked, links, said):
 
 def test_the_air_is_as_full_as_what_is_offered_to_it(checked):
     """Waiting for a slot fills no air, and a frame that is given up would have."""
-    assert "the air is 67.2% full" in " ".join(checked(links={"radio": "802.15.4"}).split())
+    assert "add up to 0.672 s a second." in " ".join(checked(links={"radio": "802.15.4"}).split())
     links = {"radio": "802.15.4", "access": "csma", "frame_bytes": 1}
     text = " ".join(checked(links=links, clock={"period": 0.02}).split())
     assert f"the air is {4 * 24 * 18 * 32e-6 / 0.02:.1%} full" in text
+
+
+def test_a_schedule_that_carries_its_load_is_not_called_overfull(checked):
+    """In one slot, several of the hub's neighbours send outwards, each to a leaf of its own."""
+    legs = [(0, leg) for leg in range(1, 7)]
+    graph = nx.Graph(legs + [(leg, 10 * leg + leaf) for _, leg in legs for leaf in range(6)])
+    text = " ".join(checked(graph=graph, links={"radio": "802.15.4"}).split())
+    slots = int(re.search(r"has (\d+) time slots of 1.952 ms", text)[1])
+    sensed = (6 + 6 * 7) * 1.312 / (slots * 1.952)
+    assert f"node '0', the busiest, add up to {sensed:.3g} s a second, since some share" in text
+    assert "full" not in text
