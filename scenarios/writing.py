@@ -1,8 +1,11 @@
 """The resolved scenario as TOML, which runs again as it is."""
 
+import glob
 import hashlib
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, Field, fields, is_dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +34,9 @@ def scenario_files(setup: Setup, sweep_of: Scenario | None = None) -> dict[str, 
     swept keys.
     """
     tables = _sweep_tables(sweep_of) if sweep_of else _plain(setup.settings)
+    if search := tables.get("search"):
+        folder = setup.scenario.folder
+        tables["search"] = _with_texts(search, lambda text: _files_named(text, folder)[0])
     files = store_plugins(tables, setup.scenario.texts)
     if "graph" in setup.scenario.objects:
         files |= _store_graph(setup, tables)
@@ -59,6 +65,30 @@ def fingerprint(setup: Setup) -> str:
         for piece in contents(part):
             digest.update(piece)
     return digest.hexdigest()
+
+
+def search_fingerprint(setup: Setup) -> str:
+    """The fingerprint, with the contents of the files that only some trials will read."""
+    digest, folder = hashlib.sha256(fingerprint(setup).encode()), setup.scenario.folder
+    for text in _texts(_plain(setup.settings.search)):
+        for path in _files_named(text, folder)[1]:
+            with open(path, "rb") as file:
+                digest.update(os.fsencode(path) + hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _files_named(text: str, folder: Path) -> tuple[str, list[str]]:
+    """The text made absolute, and its files, if it is a path, a pattern or `file.py:Class`. A
+    search's values need not make a valid scenario one by one, so none can be asked."""
+    file, colon, name = text.rpartition(":")
+    for path, ending in ((text, ""), (file, colon + name)):
+        # A bare word is a choice such as `ring`, whatever files there are.
+        if path.isprintable() and ("." in path or "/" in path or "*" in path):
+            place = str(located(path, folder))
+            fitting = glob.glob("*".join(map(glob.escape, place.split("*"))))
+            if files := sorted(f for f in fitting if os.path.isfile(f) and os.access(f, os.R_OK)):
+                return place + ending, files
+    return text, []
 
 
 def contents(value: Any) -> Iterator[bytes]:
@@ -100,18 +130,23 @@ def _sweep_tables(scenario: Scenario) -> Tables:
     first = {"sweep": None} | {key: values[0] for key, values in sweep.items()}
     for key, values in sweep.items():
         tables["sweep"][key] = [
-            _anchored(value, scenario.set(first | {key: value})) for value in _plain(values)
+            _with_texts(value, partial(_anchored, scenario.set(first | {key: value})))
+            for value in _plain(values)
         ]
     return tables
 
 
-def _anchored(value: Any, cell: Scenario) -> Any:
-    """The value with those texts made absolute that the cell took for a path or a plug-in."""
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: _anchored(entry, cell) for key, entry in value.items()}
+        return {key: _with_texts(entry, change) for key, entry in value.items()}
     if isinstance(value, list):
-        return [_anchored(entry, cell) for entry in value]
-    if not isinstance(value, str) or value in (resolved := set(_texts(_plain(cell.settings)))):
+        return [_with_texts(entry, change) for entry in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _anchored(cell: Scenario, value: str) -> str:
+    """The text made absolute, if the cell took it for a path or a plug-in."""
+    if value in (resolved := set(_texts(_plain(cell.settings)))):
         return value
     file, _, name = value.rpartition(":")
     readings = (str(located(value, cell.folder)), f"{located(file, cell.folder)}:{name}")

@@ -15,7 +15,7 @@ from graphlms.network.runtime.store import FolderStore, Store
 from graphlms.scenarios.schema.scenario import Scenario, Tables
 from graphlms.scenarios.schema.search import Range, Subset, parsed_search
 from graphlms.scenarios.setup import Setup, prepare
-from graphlms.scenarios.writing import fingerprint, scenario_files
+from graphlms.scenarios.writing import scenario_files, search_fingerprint
 from graphlms.study.cells import Cells, Prepared
 from graphlms.study.runner import Runner
 from graphlms.study.search.breaking import MOST_SHRINKING, Breaking
@@ -77,7 +77,7 @@ class Search:
             if scenario.settings.stop.is_given:
                 raise InputError("stop: a search compares its trials at one length; remove it")
         self.whole = prepare(Scenario.set(scenario, scenario.stand_ins))
-        self.identity = f"search {fingerprint(self.whole)}"
+        self.identity = f"search {search_fingerprint(self.whole)}"
         self.subjects = [
             Subject(str(algorithm.name), scenario, at, runner, scenario.stand_ins)
             for at, algorithm in enumerate(self.whole.settings.algorithm)
