@@ -25,6 +25,8 @@ from graphlms.analysis.results.wording import listed, sentences
 from graphlms.readers.labels import counted
 
 _MOST_KEYS = 4
+_COLOR = mark(0)["color"]
+"""A panel's title names its algorithm, so one colour and one legend serve all."""
 _GOALS = {"best": "the best setting", "worst": "the worst case", "break": "a fault that breaks it"}
 
 
@@ -151,25 +153,22 @@ def _refused(trials: pd.DataFrame) -> Table:
     )
 
 
-def _panels(
-    result: Result, names: list[str], sheet: Sheet, *, sharey: bool
-) -> Iterator[tuple[Axes, str, Any]]:
-    series = list(result.summary["algorithms"])
+def _panels(names: list[str], sheet: Sheet, *, sharey: bool) -> Iterator[tuple[Axes, str]]:
     for axes, name in zip(sheet.panels(names, 0.85, sharey=sharey), names, strict=True):
         axes.grid(True)
-        yield axes, name, mark(series.index(name))["color"]
+        yield axes, name
 
 
 def _draw_curves(result: Result, names: list[str], sheet: Sheet) -> None:
     headline, keys = headline_of(result.summary), dict[str, Artist]()
-    for axes, name, color in _panels(result, names, sheet, sharey=False):
+    for axes, name in _panels(names, sheet, sharey=False):
         for label, curve in rows_of(result.curves, name).groupby("trial", sort=False):
             is_reference = label in ("as given", "without")
             look: dict[str, Any] = (
-                {"ls": "--", "c": GREY} if is_reference else {"ls": "-", "c": color}
+                {"ls": "--", "c": GREY} if is_reference else {"ls": "-", "c": _COLOR}
             )
-            axes.plot(curve["iteration"], curve[headline.name], **look)
-            keys[str(label)] = Line2D([], [], ls=look["ls"], c=GREY if is_reference else "black")
+            (line,) = axes.plot(curve["iteration"], curve[headline.name], **look)
+            keys[str(label)] = line
         axes.set_xlabel("Iteration")
         drawing.count_along(axes.xaxis)
     sheet.axes[0].set_ylabel(headline.title)
@@ -180,10 +179,10 @@ def _draw_trials(result: Result, key: str, measure: Measure, sheet: Sheet) -> No
     finds, keys = result.summary["algorithms"], dict[str, Artist]()
     trials = result.trials[result.trials[key].notna() & (result.trials["status"] != "refused")]
     names = list(dict.fromkeys(trials["algorithm"]))[:MOST_PANELS]
-    for axes, name, color in _panels(result, names, sheet, sharey=True):
+    for axes, name in _panels(names, sheet, sharey=True):
         own = rows_of(trials, name)
         x, y = (own[column].to_numpy(float) for column in (key, measure.name))
-        axes.plot(x, y, "o", c=color, ms=3, alpha=0.7)
+        axes.plot(x, y, "o", c=_COLOR, ms=3, alpha=0.7)
         is_diverged = (own["status"] == "diverged").to_numpy()
         for label, marker, where in (
             ("diverged", "x", is_diverged),
@@ -191,7 +190,7 @@ def _draw_trials(result: Result, key: str, measure: Measure, sheet: Sheet) -> No
         ):
             if where.any():
                 above: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "clip_on": False}
-                axes.plot(x[where], np.full(where.sum(), 1.04), marker, c=color, ms=5, **above)
+                axes.plot(x[where], np.full(where.sum(), 1.04), marker, c="black", ms=5, **above)
                 keys[label] = Line2D([], [], marker=marker, ls="", c="black")
         for place in x[own["trial"] == finds[name].get("trial")]:
             keys["found"] = axes.axvline(place, c=GREY, lw=0.8, ls="--", zorder=1)

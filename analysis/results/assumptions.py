@@ -7,7 +7,7 @@ import numpy as np
 from graphlms.agents.algorithm import Algorithm
 from graphlms.agents.assumptions import Assumption
 from graphlms.analysis.results.track import Track
-from graphlms.analysis.results.units import amount
+from graphlms.analysis.results.units import amount, times
 from graphlms.network.faults import (
     Crashing,
     Delaying,
@@ -75,7 +75,7 @@ def _of_firings(setup: Setup, track: Track) -> Iterator[Cause]:
         if not fired:
             continue
         if isinstance(fault, Garbling | Distorting | Forging):
-            yield Assumption.UNCHANGED, f"fault {at} changed them {amount(fired)} times"
+            yield Assumption.UNCHANGED, f"fault {at} changed them {times(amount(fired))}"
         if isinstance(fault, Downing):
             yield (
                 Assumption.ONE_PACE,

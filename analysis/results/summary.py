@@ -109,7 +109,9 @@ def _algorithm(setup: Setup, track: Track) -> dict[str, Any]:
         facts["alone_mse"] = ratio(alone.sum(), track.nodes.scored.sum())
     if track.theory is not None:
         facts["theory_msd_db"] = decibels(track.theory[track.experiment.score_from :].mean())
-    if setup.data.has_truth and not track.algorithm.is_centralized:
+    is_moot = track.algorithm.trust == "everyone" and trusted["same"] == 1
+    is_moot = is_moot and np.isnan(trusted["cross"])  # no rule, and no link that one should cut
+    if setup.data.has_truth and not (track.algorithm.is_centralized or is_moot):
         facts["false_links"], facts["missed_links"] = trusted["cross"], 1 - trusted["same"]
     is_waiting = learns_nothing(track.algorithm, setup.data, track.experiment.score_from)
     return facts | {

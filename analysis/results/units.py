@@ -104,6 +104,10 @@ def escapes(summary: dict[str, Any]) -> list[str]:
     ]
 
 
+def times(count: str) -> str:
+    return "once" if count == "1" else f"{count} times"
+
+
 def times_fired(faults: list[dict[str, Any]]) -> str:
     """How often those faults fired together, as a range if it differs between the algorithms."""
     least = sum(min(f.get("fired_by", {}).values(), default=f["fired"]) for f in faults)

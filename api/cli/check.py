@@ -6,6 +6,7 @@ from graphlms.cli.check_time import MOST_DRY_RUNS, Cell, print_times, unmet_warn
 from graphlms.cli.readout import print_readout
 from graphlms.cli.terminal import console, print_table
 from graphlms.network.runtime.limits import available_memory, usable_cores
+from graphlms.readers.labels import counted
 from graphlms.scenarios import sizing
 from graphlms.scenarios.schema.scenario import Scenario
 from graphlms.scenarios.schema.sweep import cells
@@ -34,9 +35,9 @@ def print_check(scenario: Scenario) -> None:
         screen.print(f"A sweep of {count:,} cells. The largest is {largest.scenario.origin}.")
     print_readout(largest)
     screen.print(
-        f"{graph.nodes:,} nodes, {graph.links:,} links, order {experiment.order}, "
-        f"{experiment.iterations:,} iterations, {experiment.runs:,} runs, "
-        f"{len(experiment.faults)} faults"
+        f"{counted(graph.nodes, 'node')}, {counted(graph.links, 'link')}, "
+        f"order {experiment.order}, {counted(experiment.iterations, 'iteration')}, "
+        f"{counted(experiment.runs, 'run')}, {counted(len(experiment.faults), 'fault')}"
     )
     _print_algorithms(largest)
     for line in dict.fromkeys(unmet):
@@ -46,8 +47,8 @@ def print_check(scenario: Scenario) -> None:
         hosts = sizing.hosts_that_fit(graph.nodes, most, None, memory, cores)
     screen.print(
         f"Memory: about {size(most)} inline, and "
-        f"{size(most + sizing.RAY_BYTES + hosts * sizing.ACTOR_BYTES)} with {hosts:,} actors, "
-        f"of {size(memory)} free."
+        f"{size(most + sizing.RAY_BYTES + hosts * sizing.ACTOR_BYTES)} with "
+        f"{counted(hosts, 'actor')}, of {size(memory)} free."
     )
     if timed:
         print_times(timed, count)

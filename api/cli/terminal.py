@@ -26,10 +26,12 @@ from graphlms.analysis.results.units import (
     percent,
     size,
     span,
+    times,
     times_fired,
     unreached,
 )
 from graphlms.network.runtime.progress import Outlook, Progress
+from graphlms.readers.labels import counted
 
 if TYPE_CHECKING:
     from graphlms.analysis.results.entries import Entry
@@ -76,7 +78,7 @@ class TerminalProgress(Progress):
         )
         self._tasks: dict[str, progress.TaskID] = {}
         self._notes: set[str] = set()
-        self._printed_at = 0.0
+        self._printed, self._printed_at = ("", 0), 0.0
         self._outlook_at = time.monotonic() + _QUIET_SECONDS
 
     def __enter__(self) -> Self:
@@ -95,10 +97,12 @@ class TerminalProgress(Progress):
         elif done == 0:
             self._bars.reset(self._tasks[task])
         self._bars.update(self._tasks[task], completed=done, total=total)
-        is_due = is_new or time.monotonic() > self._printed_at + _QUIET_SECONDS
+        # Each cell of a study ends its tasks anew, which says nothing of how far the study is.
+        is_news = done < total and (task, done) != self._printed
+        is_due = is_new or (is_news and time.monotonic() > self._printed_at + _QUIET_SECONDS)
         if is_due and not self._console.is_terminal:
             self._console.print(f"{task}: {done:,} of {total:,}" if total > 1 else task)
-            self._printed_at = time.monotonic()
+            self._printed, self._printed_at = (task, done), time.monotonic()
 
     def show(self, outlook: Outlook) -> None:
         self._bars.outlook = outlook
@@ -136,7 +140,7 @@ def print_result(result: "Result") -> None:
     else:
         _print_outcome(result)
     runtime = summary["runtime"]
-    hosts = f"{runtime['actors']:,} actors" if runtime["actors"] else "Inline"
+    hosts = counted(runtime["actors"], "actor") if runtime["actors"] else "Inline"
     machines = f" on {runtime['machines']} machines" if runtime["machines"] > 1 else ""
     screen.print(
         f"{hosts}{machines}: {runtime['startup_s']:.1f} s to start, "
@@ -217,7 +221,7 @@ def _print_finds(search: "Result") -> None:
 def _firings(summary: dict[str, Any]) -> Iterator[str]:
     clocks = [facts["clock"] for facts in summary["algorithms"].values() if "clock" in facts]
     for index, fault in enumerate(summary["faults"]):
-        yield f"Fault {index} ({fault['kind']}) fired {times_fired([fault])} times a run."
+        yield f"Fault {index} ({fault['kind']}) fired {times(times_fired([fault]))} a run."
     if summary["faults"] and "free" in clocks:
         yield "Faults fire by the slot, also where nothing is sent, so that counts no messages."
 

@@ -211,7 +211,10 @@ def _as_text(error: float | None, headline: Measure) -> str:
 
 
 def _named(values: dict[str, Any]) -> str:
-    return ", ".join(f"{key} = {value}" for key, value in values.items())
+    return ", ".join(
+        f"“{value}”" if key == "description" else f"{key} = {value}"
+        for key, value in values.items()
+    )
 
 
 def duration(seconds: float) -> str:

@@ -117,7 +117,10 @@ class Tuning:
         def outcome(trial: Trial) -> str:
             return shown(self.measure, self._value(trial), trial.status)
 
-        setting = ", ".join(f"{key} = {spelled(value)}" for key, value in found.values.items())
+        def named(key: str) -> str:
+            return self._own_keys[key].removeprefix("algorithm.0.")
+
+        setting = ", ".join(f"{named(key)} = {spelled(v)}" for key, v in found.values.items())
         among = (
             f"all {trials:,} settings" if self._sampler.is_exhaustive else counted(trials, "trial")
         )
@@ -128,7 +131,7 @@ class Tuning:
         if found.is_done and found.facts["digest"] == unseen.facts.get("digest"):
             again = ", and its runs do not differ"
         ends = [
-            key
+            named(key)
             for key, span in self.space.items()
             if isinstance(span, Range) and found.values[key] in (span.low, span.high)
         ]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import tomli_w
 from typer.testing import CliRunner
 
 import graphlms
@@ -78,6 +79,11 @@ def test_best_stores_a_scenario_for_each_algorithm_that_shows_its_find(inline, t
     stored = graphlms.load(tmp_path / "out")
     assert (stored.inputs, set(stored.figures)) == (result.inputs, {"error", "trials", "trials-0"})
     assert tomllib.loads(stored.inputs["scenario.toml"].decode())["search"] == NOISY["search"]
+    assert "algorithm.*" not in find["sentence"]
+    figure = stored.plot("error")
+    (legend,) = [*figure.legends, *filter(None, (axes.get_legend() for axes in figure.axes))]
+    colors = {line.get_color() for axes in figure.axes for line in axes.lines}
+    assert colors == {line.get_color() for line in legend.get_lines()}
     drawn = stored.plot("trials-0").axes[0].lines[0].get_ydata()
     assert min(filter(math.isfinite, drawn)) == stored.algorithms.value["a/b"]
 
@@ -100,6 +106,29 @@ def test_an_interrupted_search_goes_on_where_it_was(inline, tmp_path, monkeypatc
     resumed = inline.search(NOISY, out=tmp_path / "out", resume=True, report=False)
     pd.testing.assert_frame_equal(resumed.trials, whole.trials)
     assert len(count) == 22 - 19 + 4
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "file", "text"),
+    [
+        ("graph", {"file": "edges.csv"}, "edges.csv", "source,target\n0,1\n1,2\n2,3\n3,4\n"),
+        (
+            "algorithm.*.program",
+            "mine.py:Mine",
+            "mine.py",
+            "from graphlms.agents.programs.nids import Nids\nclass Mine(Nids): pass\n",
+        ),
+    ],
+)
+def test_a_file_that_only_the_search_names_is_an_input(inline, tmp_path, key, value, file, text):
+    (tmp_path / file).write_text(text)
+    tables = TABLE | {"iterations": 5, "search": {key: [value]}}
+    (scenario := tmp_path / "search.toml").write_text(tomli_w.dumps(tables))
+    first = inline.search(scenario, out=tmp_path / "out", report=False)
+    assert inline.search(scenario).summary["fingerprint"] == first.summary["fingerprint"]
+    assert inline.search(tmp_path / "out/scenario.toml").digest == first.digest
+    (tmp_path / file).write_text(text + ("4,0\n" if key == "graph" else "Mine.is_exact = False\n"))
+    assert inline.search(scenario).summary["fingerprint"] != first.summary["fingerprint"]
 
 
 def test_worst_tries_all_of_few_and_needs_no_value_for_a_key_that_it_moves(inline):
@@ -211,7 +240,7 @@ def test_the_command(tmp_path, monkeypatch):
     keys = ["iterations=20", "runs=1", "search.algorithm.oracle.step=[0.01, 0.1]"]
     command = ["search", "quickstart", "--inline", "--no-report", *(f"--set={key}" for key in keys)]
     printed = CliRunner().invoke(app, command).output
-    assert "“oracle” is algorithm.oracle.step = 0.1." in printed
+    assert "“oracle” is step = 0.1." in printed
     assert "graphlms run results/quickstart/found/oracle.toml" in printed
 
 
