@@ -21,9 +21,11 @@ from graphlms.scenarios.air import SharedAir
 _SAMPLED_STEPS = range(2048)
 
 
-def typical_node(job: Job) -> Stepper:
-    """A stepper for one node of about the mean degree, in two runs and with no clock."""
-    experiment, degrees = replace(job.experiment, timings=()), job.topology.nodes.degree
+def typical_node(job: Job, *, has_clock: bool = False) -> Stepper:
+    """A stepper for one node of about the mean degree, in two runs. A job with one algorithm
+    may keep its clock."""
+    experiment = job.experiment if has_clock else replace(job.experiment, timings=())
+    degrees = job.topology.nodes.degree
     typical = job.topology.part(np.abs(degrees - degrees.mean()).argmin(keepdims=True))
     with blamed_on_plugin("a rule or fault failed while setting up", experiment.plugins):
         return Stepper(Batch(typical, experiment.seed, range(2)), experiment, job.problem)

@@ -1,24 +1,22 @@
 """What a job will need and send, worked out before it starts."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from graphlms.agents.memory import Array
+from graphlms.network.engine.stepper import Stepper
 from graphlms.network.errors import InputError
-from graphlms.network.lanes.draws import SPAN
-from graphlms.network.links.columns import COLUMNS
 from graphlms.network.links.timed.clocks import ticks_before
 from graphlms.network.links.timing import Timing
 from graphlms.network.runtime.job import Job
 from graphlms.scenarios.airtimes import typical_node
+from graphlms.scenarios.memory import memory_of
 
 ACTOR_BYTES = 60e6
 RAY_BYTES = 400e6
 USABLE_SHARE = 0.8
-_TRACE_ROW_BYTES = 700
-_MOMENT_BYTES = 100
-"""Measured: a row is held as numbers, then with its labels as text, and then for its file."""
 _SAMPLED_ITERATIONS = 20_000
 
 
@@ -37,53 +35,19 @@ class Sizing:
     """Builds one node of about the mean degree, and scales up from it."""
 
     def __init__(self, job: Job) -> None:
-        self.job, self._stepper = job, typical_node(job)
+        self.job = job
+
+    @cached_property
+    def _stepper(self) -> Stepper:
+        return typical_node(self.job)
 
     def port_names(self) -> list[str]:
         ports = [port for execution in self._stepper.executions for port in execution.ports]
         return sorted({name for port in ports for name in port.names})
 
     def memory(self) -> float:
-        """Bytes for the numbers, on all hosts and in the driver together."""
-        job, stepper, experiment = self.job, self._stepper, self.job.experiment
-        algorithms, degree = len(experiment.algorithms), stepper.batch.width
-        arrays = stepper.state().values()
-        state = sum(array.nbytes / 2 for array in arrays if array.shape[-1] == 2)
-        ledger = sum(array.nbytes for array in arrays if array.shape[-1] == 1)
-        row_specs = [row_spec for exchange in stepper.row_specs() for row_spec in exchange]
-        messages = sum(
-            8 * s.rows * (2 * degree + 3 * (degree if s.is_per_link else 1)) for s in row_specs
-        )
-        periods = [fault.period_of_action for fault in experiment.faults]
-        starts, stops = (np.sort([getattr(p, end) for p in periods]) for end in ("start", "stop"))
-        faults = (starts.searchsorted(starts + SPAN) - stops.searchsorted(starts)).max(initial=0)
-        if experiment.timings:  # mailboxes, and a few masks and times for each link of a span
-            depth = max(timing.depth for timing in experiment.timings)
-            state += (
-                degree
-                * (depth + 1)
-                * (12 * len(row_specs) + 8 * sum(s.rows for s in row_specs))
-                / algorithms
-            )
-            messages += degree * SPAN * 40
-        draws = SPAN * (
-            8 * (4 + algorithms) + 12 * degree * faults * (1 + experiment.links.retries)
-        )
-        # State is held three times over while a checkpoint is under way.
-        per_node = experiment.runs * (3 * state + messages + draws) + 6 * ledger + 200 * degree
-        curves = (
-            8
-            * experiment.iterations
-            * algorithms
-            * (len(COLUMNS) + 2 + experiment.runs / (1 if experiment.timings else SPAN))
-        )
-        recording = job.problem.memory(experiment.runs, algorithms)
-        recording += _MOMENT_BYTES * algorithms * _moment_rows(job)
-        traced = len(experiment.trace) * int(job.topology.links_in.traced.sum()) * algorithms
-        scale = (job.topology.nodes.degree.mean() + 1) / (degree + 1)
-        return (
-            len(job.labels) * scale * per_node + 4 * curves + recording + _TRACE_ROW_BYTES * traced
-        )
+        """Bytes on all hosts and in the driver together."""
+        return memory_of(self.job)
 
     def traffic(self) -> list[Traffic]:
         experiment, every = self.job.experiment, self.job.topology.links_in
@@ -154,8 +118,3 @@ def check_fits(needed: float, available: float) -> None:
             f"{USABLE_SHARE * available / 1e9:,.1f} GB can be spared; "
             "use fewer runs, nodes, algorithms, iterations, traced messages or actors"
         )
-
-
-def _moment_rows(job: Job) -> int:
-    moments = min(job.experiment.moments, 1 + job.experiment.iterations // SPAN)
-    return moments * (len(job.labels) + len(job.topology.links_in))
