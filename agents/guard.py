@@ -16,6 +16,7 @@ from graphlms.agents.plugins import origin_of
 Check = Callable[[Any], Array]
 
 _DATA = (int, float, np.generic, np.ndarray, list, dict, set)
+_DRAWS = ("uniform", "shared_uniform")
 _PLACE_OF_TURN = {"present": 1, "is_key": 1, "encode": 2, "decode": 2, "rounding_error": 3}
 
 
@@ -43,16 +44,19 @@ def reads_count(source: str) -> bool:
     """Whether a user's file makes more of a node's step count than to key a draw with it. The
     manual promises such code a plain number."""
     nodes = list(ast.walk(ast.parse(source)))
-    draws = [n for n in nodes if isinstance(n, ast.Call) and _attribute(n.func).endswith("uniform")]
+    draws = [n for n in nodes if isinstance(n, ast.Call) and _attribute(n.func) in _DRAWS]
     keys = [argument for draw in draws for argument in draw.args]
     return any(_reads_turn(n) or (_attribute(n) == "iteration" and n not in keys) for n in nodes)
 
 
 def _attribute(node: ast.AST) -> str:
-    return node.attr if isinstance(node, ast.Attribute) else ""
+    """Its name, also as `getattr` is given it."""
+    return str(node.value) if isinstance(node, ast.Constant) else getattr(node, "attr", "")
 
 
 def _reads_turn(method: ast.AST) -> bool:
+    if isinstance(method, ast.Name) and isinstance(method.ctx, ast.Store):  # encode = flip
+        return method.id in ("encode", "decode")
     if not (isinstance(method, ast.FunctionDef) and method.name in _PLACE_OF_TURN):
         return False
     turn = [each.arg for each in method.args.args][_PLACE_OF_TURN[method.name] :][:1]

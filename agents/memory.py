@@ -118,6 +118,9 @@ class Memory:
         for (holder, name), whole in zip(places, wholes, strict=True):
             whole[..., chosen], holder[name] = holder[name], whole
 
+    def states(self) -> list[_State]:
+        return [*self._states.values()]
+
     def shapes_of(self, owner: object) -> dict[str, tuple[int, ...]]:
         return {s.attribute: s.shape for s in self._states.values() if s.owner is owner}
 

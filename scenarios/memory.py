@@ -27,8 +27,8 @@ _STATE_COPIES = 5
 """The state itself, the last checkpoint, the new one, that one as it is joined for its file, and
 the copies that a step makes."""
 _BATCH_BYTES = 150e3
-_DRAWS_BYTES = 550e3
-"""However small a batch is, each source of its noise draws this far ahead."""
+_DRAWS_BYTES, _AHEAD_BYTES = 550e3, 9e3
+"""What each source of a batch's noise draws ahead: at most, and for each of its numbers."""
 _TRACE_ROW_BYTES = 700
 """A row is held as numbers, then with its labels as text, and then for its file."""
 _MOMENT_BYTES = 100
@@ -76,7 +76,7 @@ def _iterating(job: Job) -> float:
     lane = _STATE_COPIES * state + messages + SPAN * (samples + degree * _planned(job, stepper))
     node = experiment.runs * lane + 6 * ledger + 200 * degree
     nodes = (slots + len(degrees)) / (degree + 1) * node
-    of_batches = len(batches) * _for_each_batch(job) + _offsets(job, len(batches))
+    of_batches = len(batches) * _for_each_batch(job, len(batches)) + _offsets(job, len(batches))
     return nodes + of_batches + _medium(job, stepper)
 
 
@@ -97,7 +97,7 @@ def _planned(job: Job, stepper: Stepper) -> float:
     return float(planned)
 
 
-def _for_each_batch(job: Job) -> float:
+def _for_each_batch(job: Job, batches: int) -> float:
     """It counts where each node is a batch: with a model, or with a clock of its own."""
     experiment = job.experiment
     noisy = sum(
@@ -105,7 +105,8 @@ def _for_each_batch(job: Job) -> float:
         for fault in experiment.faults
     )
     sources = 1 + noisy + max(algorithm.local_steps for algorithm in experiment.algorithms)
-    return _BATCH_BYTES + sources * _DRAWS_BYTES
+    numbers = experiment.runs * experiment.order * len(job.labels) / batches
+    return _BATCH_BYTES + sources * min(_DRAWS_BYTES, _AHEAD_BYTES * numbers)
 
 
 def _offsets(job: Job, batches: int) -> float:

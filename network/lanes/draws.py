@@ -34,7 +34,7 @@ SPAN = 32
 """Iterations that are drawn, planned and counted together."""
 
 _WORDS_IN_CACHE = 24_000
-_DRAWN_AHEAD = 65_536
+_DRAWN_AHEAD, _FEWEST = 65_536, 64
 
 
 def generator_for(seed: int, purpose: str) -> np.random.Generator:
@@ -126,7 +126,7 @@ class Draws:
         self._shape, self._scale = shape, None if scale is None else np.repeat(scale, len(runs))
         self._size = prod(shape)
         # Few lanes are drawn far ahead, since each call has a price of its own.
-        self._ahead = _DRAWN_AHEAD // max(1, self._size * prod(self._random.shape))
+        self._ahead = _DRAWN_AHEAD // max(_FEWEST, self._size * prod(self._random.shape))
         self._ahead -= self._ahead % SPAN
         self._span, self._drawn = range(0), np.empty((0, *shape, *self._random.shape))
 

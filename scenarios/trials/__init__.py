@@ -27,10 +27,10 @@ def tried(job: Job, data_keys: Any) -> Job:
     if not experiment.plugins.sources.keys() - {model}:  # a module sees one lane at a time
         return job
     faults = [fault for fault in experiment.faults if is_plugin(fault.kind)]
-    # Cells that differ only in seeds, lengths or steps run the same lines.
+    # Cells that differ only in seeds, steps or the size of the graph run the same lines.
     algorithms = [replace(algorithm, step=None) for algorithm in experiment.algorithms]
     surroundings = [type(fault) for fault in experiment.faults], experiment.links.retries
-    graph = degrees.min(), degrees.max(), bool(job.topology.timetable)
+    graph = min(degrees.min(), 2), bool(job.topology.timetable), experiment.iterations
     key = repr([experiment.plugins.sources, algorithms, faults, data_keys, surroundings, graph])
     if key not in _verdicts:
         _verdicts[key] = _in_a_fork(partial(_verdict, job, data_keys.problem))
@@ -40,10 +40,10 @@ def tried(job: Job, data_keys: Any) -> Job:
 
 
 def _verdict(job: Job, problem: str) -> str:
-    small, widest = small_job(job), int(job.topology.nodes.degree.max())
+    small = small_job(job)
     if objection := lane_objection(small, problem):
         return objection
-    return _MAY_PAD * (not job.problem.is_model and ignores_spare_slots(small, widest))
+    return _MAY_PAD * (not job.problem.is_model and ignores_spare_slots(small))
 
 
 def _in_a_fork(trial: partial[str]) -> str:

@@ -1,54 +1,83 @@
 """Whether a user's code gives the same numbers in a batch that has spare slots.
 
-Every expression in it is compared, and not just the results. A mean over all slots then shows
-even if `np.where` chooses it only late in a run.
+Every expression in it is compared, and not just the results. The trial runs the first iterations
+as they are, and then the last ones with random state, which stands for all that a long run may
+bring. So a mean over all slots shows even if it would matter only late, or rarely.
 """
 
-import ast
-import builtins
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
-from graphlms.agents.plugins import origin_of, revive
+from graphlms.agents.guard import mentions
+from graphlms.agents.memory import Array
 from graphlms.network.engine.experiment import Experiment
 from graphlms.network.engine.loop import RoundLoop
 from graphlms.network.runtime.job import Job
+from graphlms.scenarios.trials.recorder import Recorder
 
-_RECORDED = (ast.Call, ast.BinOp, ast.Compare, ast.Subscript, ast.Attribute)
 _SAID = (1.0, -1.0, 0.5, 0.0, -0.01, 1.0, 0.01)
 """What the nodes outside the trial send, in turn. A spare slot's zero is then now the least value
 and now the greatest."""
+_LAST_ITERATIONS = 24
 
 
-def ignores_spare_slots(job: Job, width: int) -> bool:
-    """Run the small job as it is, and with so many slots. This changes the process: fork first."""
-    recorder = _Recorder()
-    experiment = recorder.instrumented(replace(job.experiment, runs=2))
-    plain, padded = (_values(job, experiment, recorder, slots) for slots in (0, width))
-    if len(plain) != len(padded) or not all(map(_agree, plain, padded)):
-        return False
-    evaluated = {number for number, _ in plain}
-    return all(each <= evaluated or not each & evaluated for each in recorder.of_branching)
+def ignores_spare_slots(job: Job) -> bool:
+    """Run the small job as it is, and with spare slots. This changes the process: fork first."""
+    recorder = Recorder()
+    experiment = recorder.instrumented(replace(job.experiment, runs=4, may_pad=False))
+    loops, values = [], []
+    for slots in (0, int(job.topology.nodes.degree.max()) + 3):
+        recorder.values = []
+        loops.append(RoundLoop(experiment, job.topology, job.problem, width=slots))
+        _run(loops[-1], experiment, [state.shape for state, _ in _users_state(loops[0])])
+        states = [array for stepper in loops[-1].steppers for array in stepper.state().values()]
+        values.append(recorder.values + [(-1, array) for array in states])
+    plain, padded = values
+    return len(plain) == len(padded) and all(map(_agree, plain, padded)) and recorder.has_seen_all()
 
 
-def _values(
-    job: Job, experiment: Experiment, recorder: "_Recorder", width: int
-) -> list[tuple[int, Any]]:
-    values = recorder.values = []
-    loop = RoundLoop(replace(experiment, may_pad=False), job.topology, job.problem, width=width)
-    said = iter(_SAID * (experiment.marks[0] + 1) * len(loop.buffers))
+def _run(loop: RoundLoop, experiment: Experiment, shapes: list[tuple[int, ...]]) -> None:
+    """`shapes` are those of the user's state without spare slots."""
+    said, (random, other) = cycle(_SAID), map(np.random.default_rng, (0, 1))
+    first = [state.copy() for state, _ in _users_state(loop)]
 
     def swap(exchange: int) -> None:
         value = next(said)
         for frame in loop.buffers[exchange].incoming.values():
             frame[...] = value
 
-    loop.advance(0, experiment.marks[0] + 1, swap)
-    return values + [(-1, a) for stepper in loop.steppers for a in stepper.state().values()]
+    def swap_and_scramble(exchange: int) -> None:
+        swap(exchange)
+        for (state, put), shape, before in zip(_users_state(loop), shapes, first, strict=True):
+            # A spare slot's state that has never changed is taken to stay as it is.
+            scrambled = np.where(
+                state == before, state, _any_values(other, state.shape, state.dtype)
+            )
+            scrambled[tuple(map(slice, shape))] = _any_values(random, shape, state.dtype)
+            put(scrambled)
+
+    begun, end = experiment.marks[0] + 1, experiment.iterations
+    loop.advance(0, begun, swap)
+    loop.advance(max(0, end - _LAST_ITERATIONS), end, swap_and_scramble)
+
+
+def _users_state(loop: RoundLoop) -> Iterator[tuple[Array, Any]]:
+    """Each array of state that the user's code names, with a function that replaces it."""
+    for stepper in loop.steppers:
+        for memory in (stepper.node.memory, stepper.batch.memory):
+            for state in memory.states():
+                if mentions(state.owner, f".{state.attribute}"):
+                    yield state.get(), state.set
+
+
+def _any_values(random: np.random.Generator, shape: tuple[int, ...], dtype: Any) -> Array:
+    """Of either sign, and of every size from 10⁻⁴ to 10⁶."""
+    sizes, is_positive = 10 ** random.uniform(-4, 6, shape), random.random(shape) < 0.7
+    return is_positive if dtype == np.bool else np.where(is_positive, sizes, -sizes).astype(dtype)
 
 
 def _agree(plain: tuple[int, Any], padded: tuple[int, Any]) -> bool:
@@ -60,75 +89,3 @@ def _agree(plain: tuple[int, Any], padded: tuple[int, Any]) -> bool:
         return ours is theirs
     theirs = theirs[tuple(map(slice, ours.shape))]
     return np.array_equal(ours, theirs, equal_nan=ours.dtype.kind == "f")
-
-
-class _Recorder(ast.NodeTransformer):
-    """Rewrites the expressions in functions, so that each hands its value to `record`."""
-
-    def __init__(self) -> None:
-        self.values: list[tuple[int, Any]] = []
-        self.of_branching: list[set[int]] = []
-        """The expressions of each function that may take another branch later."""
-        self._count, self._depth = 0, 0
-        vars(builtins)["_graphlms_record"] = self.record
-
-    def record(self, number: int, value: Any) -> Any:
-        """Whole numbers are left out: `degree` differs, and only what is made of it matters."""
-        is_compared = isinstance(value, np.ndarray | np.generic | float | bool)
-        self.values.append((number, np.array(value) if is_compared else None))
-        return value
-
-    def instrumented(self, experiment: Experiment) -> Experiment:
-        plugins, faults = copy(experiment.plugins), list(experiment.faults)
-        plugins.sources = {
-            path: ast.unparse(self.visit(ast.parse(text))) for path, text in plugins.sources.items()
-        }
-        for path in plugins.sources:  # what runs on import is not to be recorded
-            plugins.module(path)
-        for at, fault in enumerate(faults):
-            if not isinstance(origin := origin_of(type(fault)), type):
-                twin: Any = revive((origin[0], plugins.sources[origin[0]], origin[2]))
-                vars(twin).update(vars(fault))
-                faults[at] = twin
-        return replace(experiment, plugins=plugins, faults=tuple(faults))
-
-    def visit(self, node: ast.AST) -> Any:
-        if isinstance(node, ast.Raise | ast.pattern | ast.arguments):
-            return node
-        if isinstance(node, ast.FunctionDef):
-            node.returns = None
-        is_function, first = isinstance(node, ast.FunctionDef | ast.Lambda), self._count
-        is_setup = getattr(node, "name", "") == "setup"
-        is_branching = is_function and any(_may_change(c, is_setup) for c in _conditions(node))
-        self._depth += is_function
-        self.generic_visit(node)
-        self._depth -= is_function
-        if is_branching:
-            self.of_branching.append(set(range(first, self._count)))
-        is_read = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
-        if not (self._depth and isinstance(node, _RECORDED) and is_read):
-            return node
-        self._count += 1
-        return ast.Call(ast.Name("_graphlms_record"), [ast.Constant(self._count - 1), node], [])
-
-
-def _conditions(function: ast.AST) -> Iterator[ast.expr]:
-    """What decides which of its expressions are evaluated. A check that only raises does not."""
-    for node in ast.walk(function):
-        if isinstance(node, ast.If) and isinstance(node.body[0], ast.Raise) and not node.orelse:
-            continue
-        if isinstance(node, ast.If | ast.IfExp | ast.While):
-            yield node.test
-        elif isinstance(node, ast.BoolOp):
-            yield from node.values[:-1]
-        elif isinstance(node, ast.Match):
-            yield node.subject
-
-
-def _may_change(condition: ast.expr, is_setup: bool) -> bool:
-    """Whether it may turn out otherwise later, or at another node. Attributes of `self` cannot:
-    those that change are state, which has lanes, and code never branches on lanes."""
-    text = ast.unparse(condition)
-    nodes = ast.walk(ast.parse(text.replace("now.is_ready", "True")))  # false only at first
-    others = [n for n in nodes if isinstance(n, ast.Call) or getattr(n, "id", "self") != "self"]
-    return "degree" in text or (not is_setup and bool(others or ".now" in text))

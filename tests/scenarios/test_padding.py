@@ -23,7 +23,8 @@ from graphlms.agents import Combination
 class Mine(Combination):
     def setup(self, gently=False):
         self.seen, self.gently = self.state(), gently
-        self.last = self.state(1 + self.node.degree)
+        degree = self.node.degree
+        self.last, self.age = self.state(1 + degree), self.state(degree)
 
     def combine(self, now, use):
         self.seen += 1
@@ -37,6 +38,7 @@ HARMLESS = [
     "masked = now.own if now.iteration % 10 == 0 else masked",
     "now.theirs[...] = use[...] = 7",
     "masked = masked + 0.01 * now.theirs.sum(axis=0)",
+    "self.age += 1; masked = masked + 1e-4 * (self.age * use).sum(axis=0)",
 ]
 HARMFUL = [
     "masked = (now.own + now.theirs.sum(axis=0)) / (1 + self.node.degree)",
@@ -46,6 +48,13 @@ HARMFUL = [
     "masked = masked * (1 - 0.01 * min(self.node.degree, 3))",
     "masked = masked * (1 - 0.01 * max(self.node.degree, 4))",
     "masked = (masked + now.theirs[-1]) / 2",
+    "masked = np.where(self.seen < 30 * self.node.degree, now.own, masked)",
+    "masked = masked + (now.iteration > 100) * 0.01 * len(now.theirs)",
+    "for _ in range(now.iteration // 100 % 2 * (now.iteration < 120)): masked = now.theirs.mean(0)",
+    "masked = [lambda: masked, lambda: now.theirs.mean(axis=0)][now.iteration == 100]()",
+    "self.age = np.where(use, 0, self.age + 1); masked = masked * (self.age < 90).all(axis=0)",
+    "self.age = np.where(use, self.seen, self.age); masked *= (self.seen - self.age < 90).all(0)",
+    "self.age += now.iteration > 60; masked *= ((self.age * ~use).sum(axis=0) < 30)",
 ]
 
 

@@ -82,3 +82,6 @@ def test_a_codec_reads_its_turn_under_any_name():
     assert reads_count("def decode(self, codes, t, heard): return codes * t")
     assert reads_count("def encode(self, *given): return given[0]")
     assert not reads_count("def decode(self, codes, turn, heard): return codes")
+    assert reads_count("encode = decode = flip")
+    assert reads_count("getattr(now, 'iteration')")
+    assert reads_count("self.mix_uniform(now.iteration)")
