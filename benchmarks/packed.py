@@ -28,18 +28,18 @@ CASES = [
 ]
 
 
-def compare(actors, graph, runs, turns):
+def compare(graph, runs, turns):
     """Prints the median seconds of the script and of graphlms, their ratio, and both MSDs."""
     scenario = plain.paper_with_one_algorithm(graph=graph, runs=runs)
     problem, iterations = plain.Problem.of(scenario), scenario.settings.iterations
-    clock = time.perf_counter if actors else time.process_time
+    clock = time.process_time
     theirs, ours = [], []
     for _ in range(turns):
         wait_until_alone()
         began = clock()
         their_msd = plain.steady_db(plain.whole_network(problem, iterations))
         theirs.append(clock() - began)
-        with graphlms.Emulator(inline=not actors, actors=actors) as emulator:
+        with graphlms.Emulator(inline=True) as emulator:
             emulator.run(scenario, iterations=10)
             began = clock()
             our_msd = emulator.run(scenario).algorithms.msd_db.iloc[0]
@@ -53,11 +53,29 @@ def compare(actors, graph, runs, turns):
     return speed
 
 
+def actors_against_inline(actors, turns):
+    """The paper's shape on warm actors, by the clock."""
+    scenario, seconds = plain.paper_with_one_algorithm(), ([], [])
+    for _ in range(turns):
+        for times, placement in zip(seconds, ({"inline": True}, {"actors": actors}), strict=True):
+            wait_until_alone()
+            with graphlms.Emulator(**placement) as emulator:
+                emulator.run(scenario, iterations=200)
+                began = time.perf_counter()
+                emulator.run(scenario)
+                times.append(time.perf_counter() - began)
+    inline, shared = (printed(median(times)) for times in seconds)
+    print(f"inline {inline:g} s, {actors} actors {shared:g} s: {inline / shared:.2f}x")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=5)
-    parser.add_argument("--actors", type=int, help="so many warm actors instead, by the clock")
+    parser.add_argument("--actors", type=int, help="so many warm actors against inline instead")
     arguments = parser.parse_args()
-    print(f"{'graph':>16} nodes  runs   script graphlms   speed   MSD of both")
-    speeds = [compare(arguments.actors, *case, arguments.turns) for case in CASES]
-    print(f"geometric mean: {geometric_mean(speeds):.2f}x")
+    if arguments.actors:
+        actors_against_inline(arguments.actors, arguments.turns)
+    else:
+        print(f"{'graph':>16} nodes  runs   script graphlms   speed   MSD of both")
+        speeds = [compare(*case, arguments.turns) for case in CASES]
+        print(f"geometric mean: {geometric_mean(speeds):.2f}x")

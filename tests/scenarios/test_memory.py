@@ -17,7 +17,7 @@ SCALES = {
     "retries": 0.15,
     "timeouts": 0.05,
     "queues": 0.1,
-    "a batch for each clock": 0.03,
+    "a batch for each clock": 0.12,
     "csma": 0.1,
     "moving nodes": 0.2,
     "average": 0.2,
