@@ -133,14 +133,12 @@ class Memory:
 
     def roll_back(self, lanes: Array, earlier: dict[str, Array]) -> None:
         """Undo in `lanes` all that happened since `earlier` was read. That is used up."""
-        others = ~lanes
-        few = others.nonzero()[0] if 4 * np.count_nonzero(others) < len(others) else None
+        few = np.flatnonzero(~lanes) if 4 * np.count_nonzero(lanes) > 3 * len(lanes) else None
         for state, array in zip(self._states.values(), earlier.values(), strict=True):
             if state.is_frozen_with_node:
-                if (later := state.get()).dtype != array.dtype:
-                    array = array.astype(np.result_type(array, later))
-                if few is None or array.size < _FEW_NUMBERS:
-                    np.copyto(array, later, where=others)
+                later = state.get()
+                if few is None or array.size < _FEW_NUMBERS or later.dtype != array.dtype:
+                    array = np.where(lanes, array, later)
                 else:
                     array[..., few] = later.take(few, -1)
                 state.set(array)
