@@ -46,6 +46,8 @@ def _found_by_running(
     loop = RoundLoop(_with(experiment, found), topology, problem)
     pending = deque(at for at in moments if at not in found)
     for span in spans(0, experiment.iterations):
+        if not pending:
+            break
         saved = loop.save()
         while pending:
             ends = loop.advance(span.start, span.stop, lambda exchange: None).times.end[:, 0]

@@ -11,7 +11,6 @@ from graphlms.agents.memory import Array
 from graphlms.network.faults import base
 from graphlms.network.faults.base import Fault
 from graphlms.network.faults.scope import Circumstances, Scope
-from graphlms.network.graphs.timetable import SPARE
 from graphlms.network.lanes.batch import Batch
 
 F = TypeVar("F", bound=Fault)
@@ -164,9 +163,7 @@ class FaultPlan:
         if not columns:
             return np.zeros((batch.width, batch.lanes), bool)
         targeted = np.logical_or.reduce(batch.neighbors.targeted[:, columns], axis=1)
-        return batch.in_lanes(
-            targeted[batch.rows_of(batch.neighbor_ids)] & (batch.links_in.id != SPARE)
-        )
+        return batch.in_lanes(targeted[batch.rows_of(batch.neighbor_ids)] & batch.is_used)
 
     def _either(self, span: range, masks: list[Array]) -> Array:
         return reduce(np.logical_or, masks, np.zeros((len(span), self.batch.lanes), bool))

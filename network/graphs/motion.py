@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from graphlms.agents.memory import Array
 from graphlms.network.errors import InputError
 from graphlms.network.graphs.graph import check_size
-from graphlms.network.graphs.paths import Paths, inner
+from graphlms.network.graphs.paths import Paths, inner, length_of
 from graphlms.network.graphs.steps import DIGITS
 
 MAX_WAYPOINTS = 10_000_000
@@ -38,7 +38,7 @@ def waypoints(
     while times[-1].min() < horizon:
         goal, (pace, rest) = area * random.random((nodes, 2)), random.random((2, nodes))
         way = (goal - points[-1]).T
-        legs = [np.sqrt(inner(way, way)) / _within(speed, pace), _within(pause, rest)]
+        legs = [length_of(way) / _within(speed, pace), _within(pause, rest)]
         for seconds in legs[: 1 + bool(np.max(pause))]:
             times.append(np.round(times[-1] + seconds.clip(10.0**-DIGITS), DIGITS))
             points.append(goal)
@@ -88,7 +88,7 @@ def _odometer(paths: Paths) -> Paths:
     """How far each node has gone, as a path along one axis."""
     ids, (times, _, *rest) = paths.legs.keys // paths.legs.periods, paths.legs.values.T
     moves = np.diff(rest[: len(rest) // 2], axis=1)
-    gone = np.append(0, np.sqrt(inner(moves, moves)) * (ids[1:] == ids[:-1])).cumsum()
+    gone = np.append(0, length_of(moves) * (ids[1:] == ids[:-1])).cumsum()
     return Paths.through(ids, times, (gone - gone[ids.searchsorted(ids)])[:, None])
 
 
@@ -103,7 +103,7 @@ def _meet(
         until = np.minimum(one[2], other[2]).clip(max=stop)
         closest = -inner(gap, drift) / inner(drift, drift).clip(1e-200)
         gap += drift * closest.clip(0, until - now)
-        meet[pairs] = np.sqrt(inner(gap, gap)) <= reach * (1 + 1e-9)
+        meet[pairs] = length_of(gap) <= reach * (1 + 1e-9)
         goes_on = ~meet[pairs] & (until < stop)
         pairs, now = pairs[goes_on], until[goes_on]
     return meet

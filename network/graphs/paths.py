@@ -41,20 +41,20 @@ class Paths:
     def distance(self, nodes: Array, others: Array, seconds: Array) -> Array:
         moments = np.shape(seconds)[: max(0, np.ndim(seconds) - np.ndim(nodes))]
         if np.size(nodes) <= len(self.ids) or np.size(seconds) > math.prod(moments):
-            return _length(self.points(nodes, seconds) - self.points(others, seconds))
+            return length_of(self.points(nodes, seconds) - self.points(others, seconds))
         # All pairs share their times. So each node is placed once, and each moment fits the cache.
         points = self.points(self.ids, np.reshape(seconds, (-1, 1))).swapaxes(0, 1)
         ones, others = self.ids.searchsorted(nodes), self.ids.searchsorted(others)
         distances = np.empty((len(points), *ones.shape))
         for at, now in enumerate(np.ascontiguousarray(points)):
-            distances[at] = _length(now.take(ones, 1) - now.take(others, 1))
+            distances[at] = length_of(now.take(ones, 1) - now.take(others, 1))
         return distances.reshape(*moments, *ones.shape)
 
     def part(self, nodes: Array) -> "Paths":
         return Paths(self.legs.part(nodes))
 
 
-def _length(way: Array) -> Array:
+def length_of(way: Array) -> Array:
     return np.sqrt(inner(way, way))
 
 

@@ -42,7 +42,8 @@ class Batch:
         self.nodes, self.neighbors = topology.nodes, topology.neighbors
         self.ids, self.size = self.nodes.id, len(self.nodes.id)
         self.width, self.lanes = max(width, int(self.nodes.degree.max())), self.size * runs
-        self._is_used = np.arange(self.width)[:, None] < self.nodes.degree
+        self.is_used = np.arange(self.width)[:, None] < self.nodes.degree
+        """The slots that are not spare: width × nodes."""
         self.counts: Callable[[range], Array] | None = None
         """If nodes step at their own pace: each one's earlier steps, iterations × nodes."""
         self.timetable, self._turns = topology.timetable, topology.turns
@@ -51,12 +52,12 @@ class Batch:
         self.links_out = self._in_slots(topology.links_out)
         self.neighbor_ids = self.links_in.sender
         """The neighbour in each slot. A spare slot holds the node's own id."""
-        self._lengths: dict[bytes, Array] = {}
+        self._lengths: dict[object, Array] = {}
         self.memory = Memory(self.lanes)
         """State of the surroundings, which goes on while a node is down."""
 
     def _in_slots(self, links: Links) -> Links:
-        degrees, slots, is_used = self.nodes.degree, np.arange(self.width)[:, None], self._is_used
+        degrees, slots, is_used = self.nodes.degree, np.arange(self.width)[:, None], self.is_used
         laid = links[np.where(is_used, degrees.cumsum() - degrees + slots, 0)]
         for column in laid.columns().values():
             column[~is_used] = 0
@@ -82,7 +83,7 @@ class Batch:
     def lengths_at(self, seconds: Array) -> Array:
         """Of moving nodes' links, which are as long both ways. The last two answers are kept."""
         assert self.timetable
-        if (key := seconds.tobytes() + bytes(str(seconds.shape), "ascii")) not in self._lengths:
+        if (key := (seconds.shape, seconds.tobytes())) not in self._lengths:
             for old in list(self._lengths)[:-1]:
                 del self._lengths[old]
             self._lengths[key] = self.look_up(self.timetable.length, self.links_in, seconds)
@@ -106,11 +107,11 @@ class Batch:
         return by_node if by_node.shape[-1] == 1 else self.in_lanes(by_node)
 
     def link_ids(self) -> Array:
-        return self.links_in.id.T[self._is_used.T]
+        return self.links_in.id.T[self.is_used.T]
 
     def by_link(self, in_slots: Array) -> Array:
         """... × width × lanes as links × ... × runs, in the order of `link_ids`."""
-        return np.moveaxis(self.by_node(in_slots), -2, 1)[self._is_used.T]
+        return np.moveaxis(self.by_node(in_slots), -2, 1)[self.is_used.T]
 
     def by_node(self, in_lanes: Array) -> Array:
         """... × lanes as nodes × ... × runs. A last axis of one entry a node stays one."""

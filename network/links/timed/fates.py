@@ -8,7 +8,6 @@ import numpy as np
 from graphlms.agents.memory import Array
 from graphlms.network.faults.base import Fault
 from graphlms.network.faults.plan import FaultPlan
-from graphlms.network.graphs.timetable import SPARE
 from graphlms.network.graphs.topology import Links
 from graphlms.network.lanes.draws import KeyedRandom
 from graphlms.network.links.columns import Column
@@ -140,4 +139,4 @@ class TimedFates(Fates):
         if self._timetable.contacts is not None:
             return self.batch.look_up(self._timetable.exists, links, seconds)
         is_near = self.batch.lengths_at(seconds) <= self._timetable.range
-        return is_near & self.batch.in_lanes(links.id != SPARE)
+        return is_near & self.batch.in_lanes(self.batch.is_used)
