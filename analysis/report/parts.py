@@ -206,7 +206,8 @@ def differences_table(
         rows,
         f"Differences in the final {headline.noun}. Runs with the same number are paired, or "
         "cells with the same swept seed. As they share their random numbers, that can show a "
-        "difference where the two intervals overlap. The last column counts those pairs."
+        "difference where the two intervals overlap. The last column counts the pairs that "
+        "came out worse."
         if any(row["Worse in"] != "–" for row in rows)
         else f"Differences in the final {headline.noun}. An interval needs pairs of runs.",
         (*naming(differences[0].entry), "Against"),
